@@ -1,0 +1,39 @@
+title: Learning from Positive and Unlabeled Data
+author: the pu_lib maintainers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, build, "**.ipynb_checkpoints"]
+bibtex_bibfiles: [book/references.bib]
+
+execute:
+  # A cache would go stale when pu_lib changes.
+  execute_notebooks: force
+  timeout: 600
+  stderr_output: warn
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_proof
+    - sphinx-mathjax-offline
+  config:
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    nb_merge_streams: true
+    autodoc_typehints: none
+    autodoc_default_options:
+      exclude-members: set_fit_request, set_score_request
+    napoleon_use_ivar: true
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      # Otherwise there are two search boxes, and the menu button is dead.
+      navbar_persistent: []

@@ -1,0 +1,30 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Estimating the prior (Jain et al.)
+    chapters:
+      - file: book/identifiability
+      - file: book/theorems
+      - file: book/algorithm
+      - file: book/data
+      - file: book/uci_study
+  - caption: Classifying (du Plessis et al.)
+    chapters:
+      - file: book/cost_sensitive
+      - file: book/ramp_and_hinge
+      - file: book/wrong_prior
+      - file: book/bounds
+      - file: book/usps_study
+  - caption: Beyond the papers
+    chapters:
+      - file: book/local_estimator
+      - file: book/end_to_end
+      - file: book/own_data
+  - caption: Reference
+    chapters:
+      - file: book/scoreboard
+      - file: book/performance
+      - file: book/api
+      - file: book/command_line
+      - file: book/glossary
+      - file: book/bibliography

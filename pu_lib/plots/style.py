@@ -1,0 +1,37 @@
+"""One colour for each method and each population, throughout the book."""
+
+from __future__ import annotations
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+
+# Okabe and Ito's palette and Tol's muted one, which stay distinct under colour blindness.
+COLORS = {
+    "positive": "#0072B2",
+    "negative": "#D55E00",
+    "labeled": "#009E73",
+    "unlabeled": "#7F7F7F",
+    "truth": "#000000",
+    "paper": "#7F7F7F",
+    "uncorrected": "#E69F00",
+    "corrected": "#56B4E9",
+    "corrected*": "#332288",
+    "local": "#882255",
+    "pulearn": "#999933",
+    "pu-toolbox": "#44AA99",
+    "zero-one": "#000000",
+    "ramp": "#AA4499",
+    "hinge": "#DDAA33",
+    "double-hinge": "#117733",
+    "hinge-less-penalty": "#88CCEE",
+}
+# For things that are only numbered, such as cells and components.
+SERIES = ("#332288", "#44AA99", "#CC6677", "#999933", "#88CCEE")
+
+
+def new_axes(ax: Axes | None, *, size: tuple[float, float] = (6.0, 3.4)) -> Axes:
+    """Return the axes to draw on, in the book's style: ``ax``, or those of a new figure."""
+    if ax is None:
+        _, ax = plt.subplots(figsize=size, layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
