@@ -1,0 +1,9 @@
+"""A user's table and marks become checked arrays, in one place."""
+
+from pu_lib.inputs.advice import PUWarning
+from pu_lib.inputs.checks import check_prior
+from pu_lib.inputs.encoder import TableEncoder, make_scaler
+from pu_lib.inputs.marks import read_marks
+from pu_lib.inputs.mixin import PUInputMixin
+
+__all__ = ["PUInputMixin", "PUWarning", "TableEncoder", "check_prior", "make_scaler", "read_marks"]

@@ -1,0 +1,100 @@
+"""Limits, and checks on values that would spoil a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_SPARSE_COLUMNS = 20_000_000
+MAX_VALUES = 1_000_000_000  # 8 GB as float64
+MAX_MAGNITUDE = 1e30  # Tree models compute in float32.
+
+# A column is suspect if at least the first share of the labeled rows lie beyond all but the
+# second share of the unlabeled ones. Hidden positives would lie there too, if there were any.
+GIVEAWAY_SHARES = ((0.25, 0.001), (0.95, 0.01))
+GIVEAWAY_CHANCE = 1e-4
+GIVEAWAY_ROWS = 2_000
+GIVEAWAY_COLUMNS = 2_000
+
+
+def check_prior(prior: Any) -> float:
+    """Check a known prior.
+
+    Parameters
+    ----------
+    prior : float
+        The share of positives among the unlabeled rows.
+
+    Returns
+    -------
+    float
+        The prior.
+
+    Raises
+    ------
+    ValueError
+        Unless it is a number strictly between 0 and 1.
+    """
+    if isinstance(prior, Real) and 0 < float(prior) < 1:
+        return float(prior)
+    percent = isinstance(prior, Real) and 1 < float(prior) < 100
+    hint = f" For {prior}%, write {float(prior) / 100:g}." if percent else ""
+    raise ValueError(
+        "The prior is the share of positives among the unlabeled rows, so it must lie strictly "
+        f"between 0 and 1, but it is {prior!r}.{hint}"
+    )
+
+
+def check_size(n_rows: int, n_columns: int, *, is_sparse: bool = False) -> None:
+    """Refuse a table beyond the limits."""
+    sizes = [
+        ("rows", n_rows, MAX_ROWS),
+        ("columns", n_columns, MAX_SPARSE_COLUMNS if is_sparse else MAX_COLUMNS),
+        ("values", 0 if is_sparse else n_rows * n_columns, MAX_VALUES),
+    ]
+    for what, size, limit in sizes:
+        if size > limit:
+            raise ValueError(f"The table has {size:,} {what}, and the limit is {limit:,}.")
+
+
+def check_magnitudes(Z: Any, name_of: Callable[[int], str]) -> None:
+    """Refuse infinite and absurdly large values, naming their column."""
+    values = Z.data if sparse.issparse(Z) else Z
+    low, high = (end.reduce(values, axis=None, initial=0) for end in (np.fmin, np.fmax))
+    if max(-low, high) > MAX_MAGNITUDE:
+        column = (abs(Z) > MAX_MAGNITUDE).nonzero()[1][0]
+        infinite = np.isinf([low, high]).any()
+        what = "an infinite value" if infinite else f"a value beyond {MAX_MAGNITUDE:g}"
+        raise ValueError(f"Column {name_of(column)!r} holds {what}. Replace it, or leave it empty.")
+
+
+def find_giveaways(Z: Any, labeled: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return the columns in which one threshold all but separates the labeled rows."""
+    ours, rest = (Z[_spread(np.flatnonzero(rows))] for rows in (labeled, ~labeled))
+    columns = np.arange(Z.shape[1])
+    if sparse.issparse(Z):
+        # Only a column that is often set can separate many rows.
+        filled = sum(np.asarray((part != 0).mean(axis=0)).ravel() for part in (ours, rest))
+        columns = np.sort(np.argsort(-filled, kind="stable")[:GIVEAWAY_COLUMNS])
+        ours, rest = ours[:, columns].toarray(), rest[:, columns].toarray()
+    rest = np.sort(rest, axis=0)
+    suspect = np.zeros(len(columns), dtype=bool)
+    for share, tail in GIVEAWAY_SHARES:
+        strays = int(tail * len(rest))
+        beyond = np.maximum((ours < rest[strays]).sum(0), (ours > rest[-1 - strays]).sum(0))
+        # In a small table, the labeled rows may lie at one end by luck.
+        log_chance = beyond * np.log((beyond + strays + 1) / (beyond + len(rest) + 1))
+        unlikely = log_chance < np.log(GIVEAWAY_CHANCE / Z.shape[1])
+        suspect |= (beyond >= share * len(ours)) & unlikely
+    return columns[suspect]
+
+
+def _spread(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return rows[:: -(-len(rows) // GIVEAWAY_ROWS)]
