@@ -1,0 +1,1 @@
+"""Scores, partitions and estimators of the class prior."""

@@ -1,0 +1,50 @@
+"""What every prior estimator shares."""
+
+from __future__ import annotations
+
+from abc import ABCMeta, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from pu_lib.inputs import PUInputMixin
+
+MIN_LABELED = 5
+
+
+class BasePriorEstimator(PUInputMixin, BaseEstimator, metaclass=ABCMeta):
+    """Checks the input of a prior estimator; a subclass fills in ``_fit``."""
+
+    prior_: float
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Estimate the share of positives among the unlabeled rows, and store it in ``prior_``.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_rows, n_columns)
+            Labeled and unlabeled rows together.
+        y : array of shape (n_rows,)
+            The mark ``s``: which rows are labeled.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._fit(*self._checked_inputs(X, y))
+        return self
+
+    def _checked_inputs(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        Z, labeled = self._fit_inputs(X, y)
+        if labeled.sum() < MIN_LABELED:
+            raise ValueError(
+                "Estimating a prior takes at least five labeled rows, "
+                f"but this table has {labeled.sum()}."
+            )
+        return Z, labeled
+
+    @abstractmethod
+    def _fit(self, Z: Any, labeled: np.ndarray) -> None:
+        """Set ``prior_`` from checked features (an array or CSR matrix) and a boolean mark."""

@@ -1,0 +1,33 @@
+"""Find copies of a row, so that no model scores a row that it has trained on."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+# A value with this many rows, and this share of the table, is a category and not a copied record.
+COMMON_ROWS, COMMON_SHARE = 20, 0.05
+
+
+def duplicate_groups(Z: Any) -> np.ndarray:
+    """Give each row a group number from 0 up, the same for rows that must be held out together.
+
+    Identical rows form a group, unless they make up a large part of the table. A model that never
+    saw such a value could not learn how often it is labeled, and a table of a few yes/no columns
+    would get meaningless scores. Those rows count as separate observations.
+    """
+    if sparse.issparse(Z):
+        Z = sparse.csr_array(Z, copy=True)
+        Z.sum_duplicates()
+        Z.eliminate_zeros()
+        spans = map(slice, Z.indptr[:-1], Z.indptr[1:])
+        contents = (Z.indices[span].tobytes() + Z.data[span].tobytes() for span in spans)
+    else:
+        contents = (row.tobytes() for row in Z + 0.0)  # Adding zero turns -0.0 into 0.0.
+    groups = pd.factorize(np.fromiter(map(hash, contents), np.int64))[0]
+    n_rows = len(groups)
+    common = np.bincount(groups)[groups] >= max(COMMON_ROWS, COMMON_SHARE * n_rows)
+    return pd.factorize(np.where(common, n_rows + np.arange(n_rows), groups))[0]

@@ -1,0 +1,86 @@
+"""Scores: each row's chance of being labeled, from models that did not train on it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from pu_lib.prior.duplicates import duplicate_groups
+
+
+def cross_fitted_scores(
+    classifier: Any,
+    Z: Any,
+    labeled: np.ndarray,
+    *,
+    n_folds: int = 5,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+) -> np.ndarray:
+    """Score each fold of the rows with a copy of the classifier fitted to the other folds.
+
+    Parameters
+    ----------
+    classifier : scikit-learn classifier
+        Anything with ``predict_proba``. It is cloned, never changed.
+    Z : ndarray or CSR matrix of shape (n_rows, n_columns)
+        The features. Copies of a row share a fold, as in ``duplicate_groups``.
+    labeled : ndarray of bool
+        Which rows are labeled. They are spread evenly over the folds.
+    n_folds : int, default=5
+        The number of folds.
+    n_jobs : int, optional
+        How many folds to fit at once.
+    random_state : int, RandomState or None
+        Seeds the folds, and the classifier unless it has a seed of its own.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The chance that each row is labeled.
+    """
+    if not hasattr(classifier, "predict_proba"):
+        raise TypeError(f"Scores need a classifier with predict_proba, which {classifier!r} lacks.")
+    labeled = np.asarray(labeled, dtype=bool)
+    rng = check_random_state(random_state)
+    fold_of_row = _deal_folds(duplicate_groups(Z), labeled, n_folds, rng)
+    folds = [fold_of_row == fold for fold in np.unique(fold_of_row)]
+    parts = Parallel(n_jobs)(
+        delayed(_score_fold)(seeded_clone(classifier, rng), Z, labeled, fold) for fold in folds
+    )
+    scores = np.empty(len(labeled))
+    for fold, part in zip(folds, parts, strict=True):
+        scores[fold] = part
+    return scores
+
+
+def seeded_clone(estimator: Any, rng: np.random.RandomState) -> Any:
+    """Clone an estimator, and seed each of its parts that has no seed."""
+    copy = clone(estimator)
+    seed = rng.randint(2**31 - 1)
+    unseeded = [
+        name
+        for name, value in copy.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return copy.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def _deal_folds(
+    groups: np.ndarray, labeled: np.ndarray, n_folds: int, rng: np.random.RandomState
+) -> np.ndarray:
+    # StratifiedGroupKFold does this too, but in a Python loop over the groups.
+    has_label = np.bincount(groups, weights=labeled) > 0
+    place = np.argsort(np.argsort(has_label + rng.random_sample(len(has_label))))
+    return place[groups] % n_folds
+
+
+def _score_fold(classifier: Any, Z: Any, labeled: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+    marks = labeled[~held_out].astype(int)
+    if len(np.unique(marks)) < 2:  # There is nothing to tell apart.
+        return np.full(held_out.sum(), labeled.mean())
+    return classifier.fit(Z[~held_out], marks).predict_proba(Z[held_out])[:, 1]

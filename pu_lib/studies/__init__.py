@@ -1,0 +1,24 @@
+"""Seeded samples that carry their truth, the studies built on them, and one runner for all."""
+
+from pu_lib.studies.protocols import (
+    Sample,
+    biased_sample,
+    draw_sample,
+    positive_clusters,
+    unbiased_sample,
+)
+from pu_lib.studies.runner import Study, run_study
+from pu_lib.studies.storage import StudyError, load_results, read_results
+
+__all__ = [
+    "Sample",
+    "Study",
+    "StudyError",
+    "biased_sample",
+    "draw_sample",
+    "load_results",
+    "positive_clusters",
+    "read_results",
+    "run_study",
+    "unbiased_sample",
+]
