@@ -1,0 +1,70 @@
+"""Losses of a margin, which is the decision value times +1 for a positive and -1 for a negative."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def zero_one_loss(margin: ArrayLike) -> NDArray:
+    """Charge 1 for a margin of zero or less, and otherwise nothing.
+
+    Parameters
+    ----------
+    margin : array-like
+        The margins ``z``.
+
+    Returns
+    -------
+    ndarray
+        The loss of each.
+    """
+    return np.heaviside(-np.asarray(margin, dtype=float), 1.0)
+
+
+def ramp_loss(margin: ArrayLike) -> NDArray:
+    """Charge ``(1 - z) / 2``, kept within [0, 1].
+
+    Parameters
+    ----------
+    margin : array-like
+        The margins ``z``.
+
+    Returns
+    -------
+    ndarray
+        The loss of each.
+    """
+    return np.clip((1 - np.asarray(margin, dtype=float)) / 2, 0, 1)
+
+
+def hinge_loss(margin: ArrayLike) -> NDArray:
+    """Charge ``max(0, 1 - z) / 2``: half the usual hinge, as in du Plessis et al. (2014).
+
+    Parameters
+    ----------
+    margin : array-like
+        The margins ``z``.
+
+    Returns
+    -------
+    ndarray
+        The loss of each.
+    """
+    return np.maximum(0, 1 - np.asarray(margin, dtype=float)) / 2
+
+
+def double_hinge_loss(margin: ArrayLike) -> NDArray:
+    """Charge ``max(-z, 0, (1 - z) / 2)``, as in du Plessis et al. (2015).
+
+    Parameters
+    ----------
+    margin : array-like
+        The margins ``z``.
+
+    Returns
+    -------
+    ndarray
+        The loss of each.
+    """
+    return np.maximum(-np.asarray(margin, dtype=float), hinge_loss(margin))

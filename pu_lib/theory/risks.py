@@ -1,0 +1,247 @@
+"""The risks of du Plessis et al. (2014), and what a wrong prior does to them.
+
+Each takes decision values. With a sample it is an empirical risk; with the probabilities
+of the points as weights it is the population's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pu_lib.inputs import check_prior
+from pu_lib.theory.losses import double_hinge_loss, hinge_loss, ramp_loss, zero_one_loss
+
+_LOSSES: dict[str, Callable[[ArrayLike], NDArray]] = {
+    "zero-one": zero_one_loss,
+    "ramp": ramp_loss,
+    "hinge": hinge_loss,
+    "double-hinge": double_hinge_loss,
+    "hinge-less-penalty": hinge_loss,
+}
+_WITHOUT_PENALTY = ("double-hinge", "hinge-less-penalty")
+
+
+def true_risk(
+    positives: ArrayLike,
+    negatives: ArrayLike,
+    *,
+    prior: float,
+    loss: str = "zero-one",
+    positive_weight: ArrayLike | None = None,
+    negative_weight: ArrayLike | None = None,
+) -> float:
+    """Compute the ordinary risk, which needs both classes.
+
+    Parameters
+    ----------
+    positives, negatives : array-like
+        Decision values on each class. Values above zero are called positive.
+    prior : float
+        The share of positives.
+    loss : str, default="zero-one"
+        As for `pu_risk`.
+    positive_weight, negative_weight : array-like, optional
+        Relative weights within each class.
+
+    Returns
+    -------
+    float
+        ``prior * mean(loss(positives)) + (1 - prior) * mean(loss(-negatives))``.
+    """
+    prior = check_prior(prior)
+    misses = average(_losses(positives, loss)[0], positive_weight)
+    false_alarms = average(_losses(negatives, loss)[1], negative_weight)
+    return prior * misses + (1 - prior) * false_alarms
+
+
+def pu_risk(
+    labeled: ArrayLike,
+    unlabeled: ArrayLike,
+    *,
+    prior: float,
+    loss: str = "zero-one",
+    labeled_weight: ArrayLike | None = None,
+    unlabeled_weight: ArrayLike | None = None,
+) -> float:
+    """Compute the risk from labeled and unlabeled rows alone.
+
+    Parameters
+    ----------
+    labeled, unlabeled : array-like
+        Decision values on each sample. Values above zero are called positive.
+    prior : float
+        The share of positives among the unlabeled rows.
+    loss : {"zero-one", "ramp", "hinge", "double-hinge", "hinge-less-penalty"}
+        The first three go into the paper's Equation 3. The last two go into it with their
+        `superfluous_penalty` subtracted. All but "hinge" are unbiased for `true_risk`.
+    labeled_weight, unlabeled_weight : array-like, optional
+        Relative weights within each sample.
+
+    Returns
+    -------
+    float
+        ``2 * prior * mean(loss(labeled)) + mean(loss(-unlabeled)) - prior``, less any penalty.
+        On a sample it can be negative.
+    """
+    on_labeled, _ = pu_risk_terms(labeled, prior=prior, loss=loss)
+    _, on_unlabeled = pu_risk_terms(unlabeled, prior=prior, loss=loss)
+    return average(on_labeled, labeled_weight) + average(on_unlabeled, unlabeled_weight)
+
+
+def pu_risk_terms(
+    decisions: ArrayLike, *, prior: float, loss: str = "zero-one"
+) -> tuple[NDArray, NDArray]:
+    """Compute each row's term in `pu_risk`, which is the sum of the two samples' means.
+
+    Parameters
+    ----------
+    decisions : array-like
+        Decision values.
+    prior : float
+        The share of positives among the unlabeled rows.
+    loss : str, default="zero-one"
+        As for `pu_risk`.
+
+    Returns
+    -------
+    (ndarray, ndarray)
+        The term of each row were it labeled, and were it unlabeled.
+    """
+    prior = check_prior(prior)
+    as_positive, as_negative = _losses(decisions, loss)
+    if loss in _WITHOUT_PENALTY:
+        return prior * (as_positive - as_negative), as_negative
+    return 2 * prior * as_positive - prior, as_negative
+
+
+def superfluous_penalty(
+    labeled: ArrayLike,
+    *,
+    prior: float,
+    loss: str = "hinge",
+    labeled_weight: ArrayLike | None = None,
+) -> float:
+    """Compute by how much Equation 3, with a given loss, exceeds the ordinary risk.
+
+    This is the paper's penalty less the constant ``prior``, so a symmetric loss gives zero.
+
+    Parameters
+    ----------
+    labeled : array-like
+        Decision values on the labeled rows.
+    prior : float
+        The share of positives among the unlabeled rows.
+    loss : str, default="hinge"
+        As for `pu_risk`.
+    labeled_weight : array-like, optional
+        Relative weights.
+
+    Returns
+    -------
+    float
+        ``prior * mean(loss(labeled) + loss(-labeled) - 1)``.
+    """
+    as_positive, as_negative = _losses(labeled, loss)
+    return check_prior(prior) * average(as_positive + as_negative - 1, labeled_weight)
+
+
+def pu_costs(n_labeled: float, n_unlabeled: float, *, prior: float) -> tuple[float, float]:
+    """Find the costs that turn the PU risk into a weighted error on the pooled rows.
+
+    Parameters
+    ----------
+    n_labeled, n_unlabeled : float
+        The size of each sample.
+    prior : float
+        The share of positives among the unlabeled rows.
+
+    Returns
+    -------
+    (float, float)
+        The costs ``c_1`` of a labeled row and ``c_X`` of an unlabeled one.
+    """
+    check_positive(n_labeled=n_labeled, n_unlabeled=n_unlabeled)
+    labeled_share = n_labeled / (n_labeled + n_unlabeled)
+    return 2 * check_prior(prior) / labeled_share, 1 / (1 - labeled_share)
+
+
+def effective_prior(estimate: ArrayLike, *, prior: float) -> NDArray:
+    """Find the prior for which a PU classifier is optimal, when it is given a wrong one.
+
+    Parameters
+    ----------
+    estimate : float or array-like
+        The prior that the classifier is given, in [0, 1].
+    prior : float
+        The true prior.
+
+    Returns
+    -------
+    float or ndarray
+        The effective prior. It is NaN for ``estimate <= prior / 2``, where nothing is gained
+        by calling any row positive.
+    """
+    miss_cost = _miss_cost(estimate, prior)
+    miss_cost = np.where(miss_cost > 0, miss_cost, np.nan)
+    return miss_cost / (miss_cost + 1 - prior)
+
+
+def excess_risk(
+    miss_rates: ArrayLike, false_alarm_rates: ArrayLike, *, estimate: ArrayLike, prior: float
+) -> NDArray:
+    """Find the error added by choosing among classifiers with a wrong prior in the PU risk.
+
+    Parameters
+    ----------
+    miss_rates, false_alarm_rates : array-like of shape (n_classifiers,)
+        Each candidate's error on the positives and on the negatives: an ROC curve, say.
+    estimate : float or array-like
+        The prior used to choose, in [0, 1].
+    prior : float
+        The true prior.
+
+    Returns
+    -------
+    float or ndarray
+        For each estimate, the chosen candidate's error less that of the best.
+    """
+    misses, false_alarms = np.asarray(miss_rates), np.asarray(false_alarm_rates)
+    if misses.ndim != 1 or misses.shape != false_alarms.shape:
+        raise ValueError("Give one miss rate and one false alarm rate for each classifier.")
+    believed = _miss_cost(estimate, prior)[..., None] * misses + (1 - prior) * false_alarms
+    errors = prior * misses + (1 - prior) * false_alarms
+    return errors[believed.argmin(axis=-1)] - errors.min()
+
+
+def _miss_cost(estimate: ArrayLike, prior: float) -> NDArray:
+    estimates = np.asarray(estimate, dtype=float)
+    if not np.all((estimates >= 0) & (estimates <= 1)):
+        raise ValueError(f"estimate must lie in [0, 1], not {estimate!r}.")
+    return 2 * estimates - check_prior(prior)
+
+
+def _losses(decisions: ArrayLike, loss: str) -> tuple[NDArray, NDArray]:
+    """Return the loss of each row were it positive, and were it negative."""
+    if loss not in _LOSSES:
+        raise ValueError(f"Unknown loss {loss!r}. Choose from {', '.join(_LOSSES)}.")
+    values = np.asarray(decisions, dtype=float)
+    as_positive = _LOSSES[loss](values)
+    # A decision value of exactly zero is a call of "negative", not an error for both classes.
+    return as_positive, 1 - as_positive if loss == "zero-one" else _LOSSES[loss](-values)
+
+
+def average(losses: NDArray, weights: ArrayLike | None = None) -> float:
+    """Average the losses of one sample, which must not be empty."""
+    if losses.size == 0:
+        raise ValueError("Each sample needs at least one decision value.")
+    return float(np.average(losses, weights=None if weights is None else np.asarray(weights)))
+
+
+def check_positive(**values: float) -> None:
+    """Refuse, by name, any value that is not above zero."""
+    for name, value in values.items():
+        if not value > 0:
+            raise ValueError(f"{name} must be positive, not {value}.")
