@@ -10,6 +10,37 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from pu_lib.prior.duplicates import duplicate_groups
+from pu_lib.prior.networks import BaggedNetworks
+
+
+def score_rows(
+    Z: Any, labeled: np.ndarray, *, classifier: Any = None, random_state: Any = None
+) -> np.ndarray:
+    """Score every row with models that did not train on it.
+
+    Parameters
+    ----------
+    Z : ndarray or CSR matrix of shape (n_rows, n_columns)
+        The features, as finite numbers.
+    labeled : ndarray of bool
+        Which rows are labeled.
+    classifier : scikit-learn classifier, optional
+        By default :class:`BaggedNetworks`, which scores rows out of bag. Any other classifier
+        needs ``predict_proba``, and goes through :func:`cross_fitted_scores`.
+    random_state : int, RandomState or None
+        Seeds the classifier, unless it has a seed of its own.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        The chance that each row is labeled.
+    """
+    classifier = BaggedNetworks() if classifier is None else classifier
+    if not isinstance(classifier, BaggedNetworks):
+        return cross_fitted_scores(classifier, Z, labeled, random_state=random_state)
+    networks = seeded_clone(classifier, check_random_state(random_state))
+    networks._fit(Z, np.asarray(labeled, dtype=bool))
+    return networks.out_of_bag_scores_
 
 
 def cross_fitted_scores(

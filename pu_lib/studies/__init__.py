@@ -9,16 +9,20 @@ from pu_lib.studies.protocols import (
 )
 from pu_lib.studies.runner import Study, run_study
 from pu_lib.studies.storage import StudyError, load_results, read_results
+from pu_lib.studies.uci import average_ranks, mean_errors, uci_study
 
 __all__ = [
     "Sample",
     "Study",
     "StudyError",
+    "average_ranks",
     "biased_sample",
     "draw_sample",
     "load_results",
+    "mean_errors",
     "positive_clusters",
     "read_results",
     "run_study",
+    "uci_study",
     "unbiased_sample",
 ]

@@ -1,0 +1,153 @@
+"""The study of Jain et al. (2020): correcting for biased labels on twelve UCI data sets."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pu_lib.datasets import DATASET_NAMES, load_dataset
+from pu_lib.inputs import PUWarning
+from pu_lib.prior import AlphaMax, CorrectedPrior, mean_score_ratio
+from pu_lib.prior.corrected import combine_cells
+from pu_lib.studies.protocols import biased_sample, unbiased_sample
+from pu_lib.studies.runner import Study
+from pu_lib.studies.storage import StudyError
+
+# Raised whenever a change to the code alters the trials, so that old and new ones never mix.
+REVISION = 1
+PROTOCOLS = {"biased": biased_sample, "unbiased": unbiased_sample}
+# The paper's mean absolute errors, all with AlphaMax as the base estimator.
+PUBLISHED = {
+    ("biased", "alphamax", "corrected*"): 0.0900,
+    ("biased", "alphamax", "corrected"): 0.1579,
+    ("biased", "alphamax", "uncorrected"): 0.2277,
+    ("unbiased", "alphamax", "corrected"): 0.1176,
+    ("unbiased", "alphamax", "uncorrected"): 0.0871,
+}
+_METHOD = ["sampling", "base", "variant"]
+
+
+def uci_study(
+    *, draws: int = 50, first_seed: int = 0, datasets: Sequence[str] = DATASET_NAMES
+) -> Study:
+    """Plan the UCI study: every variant and base estimator, on biased and unbiased draws.
+
+    Parameters
+    ----------
+    draws : int, default=50
+        The draws for each data set and protocol.
+    first_seed : int, default=0
+        The draws have consecutive seeds from this one.
+    datasets : sequence of str
+        The data sets; all twelve by default. ``BUNDLED_NAMES`` needs no download.
+
+    Returns
+    -------
+    Study
+        A trial gives a row for each ``variant`` and ``base``, with the true ``prior`` and the
+        ``estimate``.
+
+    Raises
+    ------
+    DataUnavailableError
+        If bank or gas cannot be had. The study stops before its first trial, and never leaves a
+        data set out by itself.
+    """
+    if first_seed < 0:
+        raise StudyError(f"The first seed must not be negative; got {first_seed}.")
+    names = [load_dataset(name).name for name in sorted(set(datasets))]
+    trials = [
+        {"dataset": name, "sampling": sampling, "seed": seed}
+        for seed in range(first_seed, first_seed + draws)
+        for name in names
+        for sampling in PROTOCOLS
+    ]
+    settings = {"revision": REVISION, "draws": draws, "first_seed": first_seed, "datasets": names}
+    return Study("uci", settings, trials, run_trial)
+
+
+def run_trial(dataset: str, sampling: str, seed: int) -> list[dict[str, Any]]:
+    """Draw one sample and estimate its prior in every way. Both base estimators share scores."""
+    sample = PROTOCOLS[sampling](load_dataset(dataset), random_state=seed)
+    labeled = sample.s == 1
+    partitions = {"corrected*": sample.cells} if sampling == "biased" else {}
+    estimates = {}
+    with warnings.catch_warnings(action="ignore", category=PUWarning):
+        for variant, cells in (partitions | {"corrected": None}).items():
+            model = CorrectedPrior(random_state=seed).fit(sample.X, sample.s, cells=cells)
+            estimates[variant] = len(model.cell_shares_), model.prior_, _elkan_noto(model, labeled)
+        whole = AlphaMax(random_state=seed).fit(sample.X, sample.s)
+    estimates["uncorrected"] = 1, whole.prior_, mean_score_ratio(whole.scores_, labeled)
+    return [
+        {
+            "variant": variant,
+            "base": base,
+            "n_labeled": int(labeled.sum()),
+            "n_unlabeled": int((~labeled).sum()),
+            "n_cells": n_cells,
+            "prior": round(sample.prior, 4),
+            "estimate": round(estimate, 4),
+        }
+        for variant, (n_cells, *by_base) in estimates.items()
+        for base, estimate in zip(("alphamax", "elkan-noto"), by_base, strict=True)
+    ]
+
+
+def mean_errors(results: pd.DataFrame) -> pd.DataFrame:
+    """Average each method's absolute error within each data set, and then over the data sets.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The results of :func:`uci_study`.
+
+    Returns
+    -------
+    DataFrame
+        By sampling, base and variant: the mean ``error``, the ``low`` and ``high`` ends of its 95%
+        confidence interval, and the ``paper``'s figure. The interval covers the luck of the draws
+        on these data sets, and not the choice of data sets.
+    """
+    errors = _with_errors(results).groupby([*_METHOD, "dataset"], sort=False)["error"]
+    mean = errors.mean().groupby(_METHOD, sort=False).mean()
+    variances = (errors.sem() ** 2).groupby(_METHOD, sort=False)
+    margin = stats.norm.ppf(0.975) * np.sqrt(variances.sum(skipna=False)) / variances.size()
+    table = pd.DataFrame({"error": mean, "low": mean - margin, "high": mean + margin})
+    table["paper"] = [PUBLISHED.get(method, np.nan) for method in table.index]
+    return table.sort_index(level=["sampling", "base"], sort_remaining=False)
+
+
+def average_ranks(results: pd.DataFrame) -> pd.DataFrame:
+    """Rank the variants on each draw by absolute error, and average within each data set.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The results of :func:`uci_study` for one sampling and one base estimator.
+
+    Returns
+    -------
+    DataFrame
+        A row for each data set and a column for each variant. The best rank is 1; ties share.
+    """
+    if len(results[["sampling", "base"]].drop_duplicates()) != 1:
+        raise ValueError("Ranks compare the variants under one sampling and one base estimator.")
+    errors = _with_errors(results).pivot_table("error", ["dataset", "seed"], "variant", sort=False)
+    return errors.round(8).rank(axis=1).groupby("dataset").mean()
+
+
+def _with_errors(results: pd.DataFrame) -> pd.DataFrame:
+    return results.assign(error=(results["estimate"] - results["prior"]).abs())
+
+
+def _elkan_noto(model: CorrectedPrior, labeled: np.ndarray) -> float:
+    priors = [
+        np.nan if fit is None else mean_score_ratio(fit.scores_, labeled[model.cells_ == cell])
+        for cell, fit in enumerate(model.estimators_)
+    ]
+    return combine_cells(np.array(priors), model.cell_shares_)
