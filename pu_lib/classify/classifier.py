@@ -1,0 +1,246 @@
+"""The classifier of du Plessis et al. (2014), as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
+
+from pu_lib.classify.cccp import minimise
+from pu_lib.classify.features import automatic_penalty, fit_rbf, fit_scaler
+from pu_lib.classify.newton import Solution
+from pu_lib.classify.objective import Objective, row_shares
+from pu_lib.classify.scoring import negative_pu_risk
+from pu_lib.inputs import PUInputMixin, check_prior
+from pu_lib.inputs.advice import advise, listing
+
+LOSSES = ("ramp", "hinge", "double-hinge", "hinge-less-penalty")
+KERNELS = ("linear", "rbf")
+LEAST_PRIOR = 0.001
+
+
+class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
+    """Learn the hidden class from labeled positives and unlabeled rows.
+
+    It minimises the PU risk (:func:`pu_lib.theory.pu_risk`) of ``g(x) = w·x + b``, plus
+    ``alpha / 2 * ‖w‖²``. The intercept is not penalised.
+
+    Parameters
+    ----------
+    loss : {"ramp", "hinge", "double-hinge", "hinge-less-penalty"}, default="ramp"
+        The hinge is biased, and at large priors calls every row positive. The other three are
+        unbiased. Only the hinge and the double hinge are convex, and so sure to reach their
+        global minimum.
+    prior : float or "auto", default="auto"
+        The share of positives among the unlabeled rows. With "auto",
+        :class:`pu_lib.prior.LocalPrior` estimates it, and reweights the labeled rows to undo
+        any bias in the labeling.
+    alpha : float or "auto", default="auto"
+        The strength of the penalty. With "auto" it grows with the number of columns, and falls
+        with the numbers of labeled and unlabeled rows.
+    kernel : {"linear", "rbf"}, default="linear"
+        With "rbf", ``x`` stands for Nyström features of the Gaussian kernel.
+    gamma : float or "scale", default="scale"
+        The kernel is ``exp(-gamma * distance²)``. "scale" is one over the total variance.
+    n_components : int, default=200
+        The most rows on which to centre the kernel.
+    standardize : bool, default=True
+        Whether to scale the columns first, so that their units do not matter.
+    pos_label : optional
+        The mark that means labeled, if the marks are text.
+    random_state : int, RandomState or None
+        Seeds the estimate of the prior and the choice of the kernel's centres.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The codes of the negative and the positive class.
+    prior_, alpha_ : float
+        The prior and the penalty that were used.
+    coef_, intercept_ : ndarray of shapes (1, n_features) and (1,)
+        The linear classifier, in the unscaled units of ``encoder_.get_feature_names_out()``.
+        A kernel classifier has neither.
+    objective_ : float
+        The penalised PU risk reached.
+    objective_path_ : ndarray
+        The objective at the start of the concave-convex procedure and after each round.
+        A convex loss has one value.
+    converged_ : bool
+        Whether the last convex problem was solved to within 1e-9, and the rounds came to rest.
+    prior_estimator_ : LocalPrior or None
+        The fitted estimator, if the prior was "auto".
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str = "ramp",
+        prior: float | str = "auto",
+        alpha: float | str = "auto",
+        kernel: str = "linear",
+        gamma: float | str = "scale",
+        n_components: int = 200,
+        standardize: bool = True,
+        pos_label: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.loss = loss
+        self.prior = prior
+        self.alpha = alpha
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_components = n_components
+        self.standardize = standardize
+        self.pos_label = pos_label
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the classifier, and warn if it calls every unlabeled row one class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_rows, n_columns)
+            Labeled and unlabeled rows together.
+        y : array of shape (n_rows,)
+            The mark ``s``: which rows are labeled.
+        sample_weight : array of shape (n_rows,), optional
+            How many times each row counts within its sample, labeled or unlabeled. The prior
+            then refers to the weighted unlabeled rows.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        self._check_options()
+        Z, labeled, weights = _weighted_rows(*self._fit_inputs(X, y), sample_weight)
+        shares = row_shares(labeled, self._fit_prior(Z, labeled, weights))
+        Z = self._fit_features(Z, weights)
+        if self.alpha == "auto":
+            self.alpha_ = automatic_penalty(Z, labeled, shares, weights, prior=self.prior_)
+        else:
+            self.alpha_ = float(self.alpha)
+        objective = Objective(
+            Z, labeled, shares, prior=self.prior_, loss=self.loss, alpha=self.alpha_
+        )
+        solution, path = minimise(objective)
+        self._solution = Solution(solution.coef, solution.intercept)
+        self.objective_, self.objective_path_ = path[-1], np.array(path)
+        self.converged_ = solution.converged
+        self._warn_of_failure(objective.decisions(solution)[~labeled] > 0)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return ``g`` for each row of ``X``. Rows above zero are called positive."""
+        check_is_fitted(self, "converged_")
+        Z = self._transform_inputs(X)
+        for step in (self._scaler, self._rbf):
+            Z = Z if step is None else step.transform(Z)
+        return Z @ self._solution.coef + self._solution.intercept
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the hidden class of each row of ``X``, in the coding of the marks."""
+        is_positive = self.decision_function(X) > 0
+        return self.classes_[is_positive.astype(int)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Estimate the accuracy on unlabeled rows from the marks ``y``: one minus the PU risk.
+
+        The labeled rows must be an unbiased sample of the positives, or be weighted into one.
+        Being an estimate, the score can exceed one.
+        """
+        check_is_fitted(self, "converged_")
+        return 1 + negative_pu_risk(
+            self, X, y, sample_weight, prior=self.prior_, pos_label=self.pos_label
+        )
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weight of each unscaled feature."""
+        if self._rbf is not None:
+            raise AttributeError("Only a linear classifier has coef_ and intercept_.")
+        return self._solution.coef[None] / (1.0 if self._scaler is None else self._scaler.scale_)
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The decision value where every unscaled feature is zero."""
+        coef, scaler = self.coef_, self._scaler
+        centre = scaler.mean_ if scaler and scaler.with_mean else np.zeros(coef.size)
+        return self._solution.intercept - coef @ centre
+
+    def _check_options(self) -> None:
+        for name, choices in (("loss", LOSSES), ("kernel", KERNELS)):
+            if (value := getattr(self, name)) not in choices:
+                raise ValueError(f"Unknown {name} {value!r}. Choose from {listing(choices)}.")
+        for name, word in (("alpha", "auto"), ("gamma", "scale")):
+            value = getattr(self, name)
+            if not (0 < float(value) < np.inf if isinstance(value, Real) else value == word):
+                raise ValueError(f"{name} must be a positive number or {word!r}, not {value!r}.")
+        if not isinstance(self.n_components, Integral) or self.n_components < 1:
+            raise ValueError(f"n_components must be a positive integer, not {self.n_components!r}.")
+        if not (isinstance(self.prior, str) and self.prior == "auto"):
+            check_prior(self.prior)
+
+    def _fit_prior(self, Z: Any, labeled: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Set the prior, and return the rows' weights with any correction for biased labels."""
+        if self.prior != "auto":
+            self.prior_, self.prior_estimator_ = float(self.prior), None
+            return weights
+        from pu_lib.prior import LocalPrior
+
+        self.prior_estimator_ = local = LocalPrior(random_state=self.random_state).fit(Z, labeled)
+        estimate = local.prior_
+        self.prior_ = float(np.clip(estimate, LEAST_PRIOR, 1 - LEAST_PRIOR))
+        if self.prior_ != estimate:
+            advise(
+                f"The prior was estimated at {estimate:.3f}, which leaves one class empty. "
+                f"{self.prior_} is used in its place."
+            )
+        return weights * np.where(labeled, local.weights_, 1.0)
+
+    def _fit_features(self, Z: Any, weights: np.ndarray) -> Any:
+        self._scaler = self._rbf = None
+        if self.standardize:
+            self._scaler = fit_scaler(Z, weights)
+            Z = self._scaler.transform(Z)
+        if self.kernel == "rbf":
+            self._rbf = fit_rbf(
+                Z,
+                weights,
+                gamma=self.gamma,
+                n_components=self.n_components,
+                random_state=self.random_state,
+            )
+            Z = self._rbf.transform(Z)
+        return Z
+
+    def _warn_of_failure(self, called_positive: np.ndarray) -> None:
+        if not self.converged_:
+            message = "The solver did not converge. Raise alpha, or standardize the columns."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        if called_positive.all() or not called_positive.any():
+            side = "positive" if called_positive[0] else "negative"
+            collapsed = self.loss == "hinge" and side == "positive"
+            remedy = (
+                "The hinge loss does this at large priors: try loss='ramp'."
+                if collapsed
+                else f"Check the prior ({self.prior_:.3g}), or try a smaller alpha or other columns."
+            )
+            advise(f"The classifier calls every unlabeled row {side}. {remedy}")
+
+
+def _weighted_rows(
+    Z: Any, labeled: np.ndarray, sample_weight: Any
+) -> tuple[Any, np.ndarray, np.ndarray]:
+    """Check the weights, and drop the rows that have none."""
+    weights = _check_sample_weight(sample_weight, Z, dtype=np.float64, ensure_non_negative=True)
+    kept = weights > 0
+    for name, rows in (("labeled", labeled), ("unlabeled", ~labeled)):
+        if not kept[rows].any():
+            raise ValueError(f"Every {name} row has a weight of zero, which leaves one class only.")
+    return (Z, labeled, weights) if kept.all() else (Z[kept], labeled[kept], weights[kept])

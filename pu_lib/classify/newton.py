@@ -1,0 +1,148 @@
+"""An exact solver for convex, piecewise linear losses of a linear decision function.
+
+The method of multipliers rounds off each kink of the loss, and Newton's method minimises the
+smooth problem in the primal. The rounding then narrows until the duality gap vanishes. A step
+costs O(n d²) at most, since only rows near a kink give curvature, and nothing is n x n.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, cg
+
+# Beyond this many columns, conjugate gradients replace the d x d Hessian.
+MAX_FACTORED_COLUMNS = 600
+MAX_STEPS = 1000
+GAP_TOLERANCE = 1e-9
+COLD_WIDTH, WARM_WIDTH, LEAST_WIDTH = 4.0, 0.1, 1e-6
+NARROWING = 0.2
+
+
+@dataclass(frozen=True)
+class Kinks:
+    """The function ``sum(jumps * max(0, g[rows] - knots))`` of the decision values ``g``."""
+
+    rows: np.ndarray
+    knots: np.ndarray
+    jumps: np.ndarray
+
+    def __call__(self, g: np.ndarray) -> float:
+        """Evaluate the function."""
+        return float(self.jumps @ np.maximum(g[self.rows] - self.knots, 0.0))
+
+
+class Solution(NamedTuple):
+    """A decision function ``Z @ coef + intercept``, and the solver's state on reaching it."""
+
+    coef: np.ndarray
+    intercept: float
+    # The share of each kink's jump that the optimum's subgradient takes, from 0 to 1.
+    multipliers: np.ndarray | None = None
+    converged: bool = False
+
+
+def minimise_convex(
+    Z: Any, slopes: np.ndarray, kinks: Kinks, alpha: float, start: Solution | None = None
+) -> Solution:
+    """Minimise ``slopes @ g + kinks(g) + alpha / 2 * coef @ coef``, for jumps above zero."""
+    if start is None:
+        coef, intercept, width = np.zeros(Z.shape[1]), 0.0, COLD_WIDTH
+    else:
+        coef, intercept, width = start.coef, start.intercept, WARM_WIDTH
+    anchors = np.full(len(kinks.rows), 0.5)
+    if start is not None and start.multipliers is not None:
+        anchors = start.multipliers
+    offsets = (Z @ coef + intercept)[kinks.rows] - kinks.knots
+    may_narrow = False
+
+    for _ in range(MAX_STEPS):
+        position = anchors + offsets / width
+        multipliers = position.clip(0.0, 1.0)
+        taken = kinks.jumps * multipliers
+        row_slopes = slopes + np.bincount(kinks.rows, taken, len(slopes))
+        gradient, intercept_gradient = alpha * coef + row_slopes @ Z, row_slopes.sum()
+
+        # The duality gap has two parts: what Newton's steps remove, and what narrowing does.
+        unsolved = gradient @ gradient / (2 * alpha) + abs(intercept_gradient)
+        rounding = kinks.jumps @ np.maximum(offsets, 0.0) - taken @ offsets
+        if unsolved + rounding <= GAP_TOLERANCE:
+            return Solution(coef, intercept, multipliers, True)
+        if may_narrow or unsolved <= rounding:
+            anchors, width = multipliers, max(NARROWING * width, LEAST_WIDTH)
+            may_narrow = False
+            continue
+
+        curved = np.flatnonzero(position == multipliers)
+        step, intercept_step = newton_step(
+            Z[kinks.rows[curved]], kinks.jumps[curved] / width, alpha, gradient, intercept_gradient
+        )
+        moves = (Z @ step + intercept_step)[kinks.rows]
+        descent = gradient @ step + intercept_gradient * intercept_step
+        length = _step_length(
+            position, moves / width, kinks.jumps * moves, descent, alpha * (step @ step)
+        )
+        coef, intercept = coef + length * step, intercept + length * intercept_step
+        offsets += length * moves
+        may_narrow = -descent < 0.1 * rounding
+    return Solution(coef, intercept, multipliers, False)
+
+
+def newton_step(
+    rows: Any, curvature: np.ndarray, alpha: float, gradient: np.ndarray, intercept_gradient: float
+) -> tuple[np.ndarray, float]:
+    """Solve Newton's equations, given the rows that have curvature. It overwrites them."""
+    if len(curvature) == 0:
+        return -gradient / alpha, -intercept_gradient / alpha
+    # Centring the rows eliminates the intercept, which has no penalty.
+    total = curvature.sum()
+    centre = curvature @ rows / total
+    target = centre * intercept_gradient - gradient
+    size = len(gradient)
+    if size > MAX_FACTORED_COLUMNS:
+        columns = rows.T
+
+        def multiply(v: np.ndarray) -> np.ndarray:
+            return alpha * v + columns @ (curvature * (rows @ v - centre @ v))
+
+        operator = LinearOperator((size, size), multiply, dtype=float)
+        step = cg(operator, target, rtol=0.01, maxiter=200)[0]
+    else:
+        if sparse.issparse(rows):
+            hessian = (rows.T @ rows.multiply(curvature[:, None])).toarray()
+            hessian -= total * np.outer(centre, centre)
+        else:
+            rows -= centre
+            rows *= np.sqrt(curvature)[:, None]
+            hessian = rows.T @ rows
+        # The relative term keeps the matrix positive definite when rounding swamps alpha.
+        hessian.flat[:: size + 1] += alpha + 1e-13 * hessian.diagonal()
+        step = lapack.dposv(hessian, target)[1]
+    return step, -intercept_gradient / total - centre @ step
+
+
+def _step_length(
+    position: np.ndarray, speed: np.ndarray, gains: np.ndarray, descent: float, stiffness: float
+) -> float:
+    """Find where the objective stops falling along a step, by Newton's method in a bracket."""
+    base = descent - gains @ position.clip(0.0, 1.0)
+    curvature = gains * speed
+    low, high, length = 0.0, np.inf, 1.0
+    for _ in range(60):
+        moved = position + length * speed
+        clipped = moved.clip(0.0, 1.0)
+        slope = base + stiffness * length + gains @ clipped
+        if abs(slope) <= 0.01 * abs(descent):
+            break
+        low, high = (length, high) if slope < 0 else (low, length)
+        bend = stiffness + curvature @ (moved == clipped)
+        guess = length - slope / bend if bend > 0 else -1.0
+        if low < guess < high:
+            length = guess
+        else:
+            length = 2 * low if high == np.inf else low + (high - low) / (2 if low else 8)
+    return length

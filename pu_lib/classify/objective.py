@@ -1,0 +1,70 @@
+"""The regularised PU risk of a linear decision function, split into convex and concave parts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pu_lib.classify.newton import Kinks, Solution
+from pu_lib.theory import pu_risk_terms
+
+# Every loss here is straight apart from kinks at -1 and 1, so four of its values describe it.
+PROBES = np.array([-2.0, -1.0, 1.0, 2.0])
+
+
+class Objective:
+    """``constant + slopes @ g + convex(g) - concave(g) + alpha / 2 * coef @ coef``.
+
+    Here ``g = Z @ coef + intercept``. The rows' ``shares`` sum to one within each sample.
+    """
+
+    def __init__(
+        self,
+        Z: Any,
+        labeled: np.ndarray,
+        shares: np.ndarray,
+        *,
+        prior: float,
+        loss: str,
+        alpha: float,
+    ) -> None:
+        self.Z, self.labeled, self.shares = Z, labeled, shares
+        self.prior, self.loss, self.alpha = prior, loss, alpha
+        values = np.array(pu_risk_terms(PROBES, prior=prior, loss=loss))
+        slopes = np.diff(values) / np.diff(PROBES)
+        jumps = np.diff(slopes)
+        self.constant = float(np.sum(values[:, 0] - slopes[:, 0] * PROBES[0]))
+        self.slopes = shares * np.where(labeled, *slopes[:, 0])
+        self.convex, self.concave = self._kinks(jumps), self._kinks(-jumps)
+
+    def __call__(self, solution: Solution) -> float:
+        """Evaluate the objective."""
+        penalty = self.alpha / 2 * float(solution.coef @ solution.coef)
+        return self.risk(self.decisions(solution)) + penalty
+
+    def decisions(self, solution: Solution) -> np.ndarray:
+        """Return the decision value of each row."""
+        return self.Z @ solution.coef + solution.intercept
+
+    def risk(self, g: np.ndarray) -> float:
+        """Return the PU risk of decision values."""
+        return self.constant + float(self.slopes @ g) + self.convex(g) - self.concave(g)
+
+    def with_loss(self, loss: str) -> Objective:
+        """Return the objective of another loss on the same rows."""
+        return Objective(
+            self.Z, self.labeled, self.shares, prior=self.prior, loss=loss, alpha=self.alpha
+        )
+
+    def _kinks(self, jumps: np.ndarray) -> Kinks:
+        # Rounding leaves traces of a jump where a loss is straight.
+        by_row = np.where(self.labeled, *np.where(jumps > 1e-12, jumps, 0)[:, :, None])
+        by_row *= self.shares
+        knot, rows = by_row.nonzero()
+        return Kinks(rows, PROBES[1:3][knot], by_row[knot, rows])
+
+
+def row_shares(labeled: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Rescale weights to sum to one among the labeled rows, and among the unlabeled ones."""
+    return weights / np.where(labeled, weights[labeled].sum(), weights[~labeled].sum())

@@ -1,0 +1,80 @@
+"""Where to start the descent on the ramp loss.
+
+The constant classifier is a local minimum, and at large priors the hinge solution lies on it.
+These starts need no convex solution, and no search over directions, so they serve in any dimension.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.optimize import minimize
+
+from pu_lib.classify.newton import Solution, newton_step
+from pu_lib.classify.objective import Objective
+
+# Standard deviations of the decision values: a wide margin turns easily, a narrow one sees detail.
+SPREADS = (2.0, 8.0)
+CUTS = np.linspace(-4, 4, 160)
+
+
+def ramp_start(objective: Objective) -> Solution:
+    """Return the best of four guesses, each improved on a smooth stand-in for the ramp."""
+    guesses = []
+    for direction in _directions(objective):
+        coef, intercept = _best_cut(objective, direction)
+        guesses += [Solution(spread * coef, spread * intercept) for spread in SPREADS]
+    return min((_descend_sigmoid(objective, guess) for guess in guesses), key=objective)
+
+
+def best_constant(objective: Objective) -> Solution:
+    """Return the classifier that calls every row the larger class."""
+    intercept = 1.0 if objective.prior > 0.5 else -1.0
+    return Solution(np.zeros(objective.Z.shape[1]), intercept, converged=True)
+
+
+def _directions(objective: Objective) -> tuple[np.ndarray, np.ndarray]:
+    """Return the difference of the two samples' means, and Fisher's direction.
+
+    The prior scales the difference between labeled and unlabeled rows, but does not turn it.
+    So in the population both are the same as they would be between the two classes.
+    """
+    Z, shares = objective.Z, objective.shares
+    difference = np.where(objective.labeled, shares, -shares) @ Z
+    return difference, newton_step(Z.copy(), shares / 2, objective.alpha, -difference, 0.0)[0]
+
+
+def _best_cut(objective: Objective, direction: np.ndarray) -> tuple[np.ndarray, float]:
+    """Scale a direction to unit spread, and cut it where the zero-one PU risk is least."""
+    along, shares = objective.Z @ direction, objective.shares
+    centre = np.average(along, weights=shares)
+    spread = np.sqrt(np.average((along - centre) ** 2, weights=shares))
+    if spread <= 1e-12 * abs(centre):
+        return np.zeros_like(direction), 0.0
+    # What the risk gains when a row falls below the cut.
+    costs = shares * np.where(objective.labeled, 2 * objective.prior, -1.0)
+    bins = np.searchsorted(CUTS, (along - centre) / spread)
+    risks = np.cumsum(np.bincount(bins, costs, len(CUTS) + 1))[:-1]
+    # Rounding must not decide between cuts that tie.
+    cut = CUTS[np.argmax(risks <= risks.min() + 1e-12)]
+    return direction / spread, float(-centre / spread - cut)
+
+
+def _descend_sigmoid(objective: Objective, guess: Solution) -> Solution:
+    """Minimise the PU risk with the loss ``(1 - tanh(z)) / 2``, which is symmetric like the ramp."""
+    Z, alpha = objective.Z, objective.alpha
+    costs = objective.shares * np.where(objective.labeled, -objective.prior, 0.5)
+
+    def value_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+        coef, squashed = point[:-1], np.tanh(Z @ point[:-1] + point[-1])
+        slopes = costs * (1 - squashed**2)
+        value = costs @ squashed + alpha / 2 * (coef @ coef)
+        return value, np.append(slopes @ Z + alpha * coef, slopes.sum())
+
+    point = minimize(
+        value_and_gradient,
+        np.append(guess.coef, guess.intercept),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": 200, "ftol": 1e-9},
+    ).x
+    return Solution(point[:-1], float(point[-1]))
