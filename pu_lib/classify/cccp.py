@@ -19,7 +19,8 @@ def minimise(objective: Objective) -> tuple[Solution, list[float]]:
         return solution, [objective(solution)]
     if objective.loss == "hinge-less-penalty":
         # The double hinge is convex, and differs from it only beyond the margins.
-        return descend(objective, minimise(objective.with_loss("double-hinge"))[0])
+        convex, _ = minimise(objective.with_loss("double-hinge"))
+        return descend(objective, Solution(convex.coef, convex.intercept))
     solution, path = descend(objective, ramp_start(objective))
     constant = best_constant(objective)
     if objective(constant) < path[-1]:
