@@ -20,8 +20,8 @@ MAX_MAGNITUDE = 1e30  # Tree models compute in float32.
 # second share of the unlabeled ones. Hidden positives would lie there too, if there were any.
 GIVEAWAY_SHARES = ((0.25, 0.001), (0.95, 0.01))
 GIVEAWAY_CHANCE = 1e-4
-GIVEAWAY_ROWS = 2_000
 GIVEAWAY_COLUMNS = 2_000
+SAMPLE_ROWS = 2_000
 
 
 def check_prior(prior: Any) -> float:
@@ -77,7 +77,7 @@ def check_magnitudes(Z: Any, name_of: Callable[[int], str]) -> None:
 
 def find_giveaways(Z: Any, labeled: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Return the columns in which one threshold all but separates the labeled rows."""
-    ours, rest = (Z[_spread(np.flatnonzero(rows))] for rows in (labeled, ~labeled))
+    ours, rest = (Z[sample_of(np.flatnonzero(rows))] for rows in (labeled, ~labeled))
     columns = np.arange(Z.shape[1])
     if sparse.issparse(Z):
         # Only a column that is often set can separate many rows.
@@ -96,5 +96,6 @@ def find_giveaways(Z: Any, labeled: NDArray[np.bool_]) -> NDArray[np.intp]:
     return columns[suspect]
 
 
-def _spread(rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    return rows[:: -(-len(rows) // GIVEAWAY_ROWS)]
+def sample_of(rows: Any) -> Any:
+    """Return a few thousand of the rows, evenly spread."""
+    return rows[:: -(-len(rows) // SAMPLE_ROWS)]

@@ -13,16 +13,16 @@ from pandas.api import types
 from sklearn.preprocessing import OneHotEncoder
 
 from pu_lib.inputs.advice import advise, listing
+from pu_lib.inputs.checks import sample_of
 
 Kind = Literal["number", "flag", "date", "duration", "category", "left out"]
 
 MAX_CATEGORIES = 40
 MIN_ROWS_FOR_ID = 20
-SAMPLE_ROWS = 2_000
 EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 DAY = np.timedelta64(1, "D")
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|rownum)$|^id[\W_]|^unnamed: 0$)|[a-z](Id|ID)$")
-LOOKS_NUMERIC = r"[-+(<>$€£¥ ]*\d[\d.,' ]*[%)$€£¥ ]*"
+LOOKS_NUMERIC = r"[-+(<>$€£¥ ]*\d[\d.,' ]*[%)$€£¥ ]*( [A-Za-z]{1,3})?"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def read_column(name: str, values: pd.Series) -> Column:
             return Column(name, "number")
         if not isinstance(values.dtype, pd.CategoricalDtype):
             rows = codes[present[codes]]
-            kind = _spelled_kind(name, texts.iloc[rows[:: -(-len(rows) // SAMPLE_ROWS)]])
+            kind = _spelled_kind(name, texts.iloc[sample_of(rows)])
         if kind is None:
             return _categories(name, pd.Series(counts, index=texts).groupby(level=0).sum())
         if (odd := present & np.isnan(_parse(texts, kind))).any():
@@ -79,6 +79,12 @@ def read_column(name: str, values: pd.Series) -> Column:
     if kind == "number" and _numbers_the_rows(name, column.encode(values)[:, 0]):
         return Column(name, "left out")
     return column
+
+
+def mostly(texts: pd.Series, fits: Any) -> bool:
+    """Tell whether so many texts fit a kind that the others must stand for missing values."""
+    # One or two placeholders, such as "unknown", may be frequent in a column of many numbers.
+    return bool(fits.mean() >= 0.9 or (texts[~fits].nunique() <= 2 and texts[fits].nunique() > 10))
 
 
 def _typed_kind(values: pd.Series) -> Kind | None:
@@ -130,10 +136,8 @@ def _spelled_kind(name: str, sample: pd.Series) -> Kind | None:
     """Tell whether text spells numbers, dates or booleans."""
     kinds: tuple[Kind, ...] = ("number", "date", "flag")
     for kind in kinds:
-        failed = np.isnan(_parse(sample, kind))
-        # One or two placeholders, such as "?", may be frequent in a column of many numbers.
-        placeholders = sample[failed].nunique() <= 2 and sample[~failed].nunique() > 10
-        if failed.mean() <= (0 if kind == "flag" else 0.1) or placeholders:
+        fits = ~np.isnan(_parse(sample, kind))
+        if fits.all() if kind == "flag" else mostly(sample, fits):
             return kind
     numeric = sample.str.fullmatch(LOOKS_NUMERIC)
     if numeric.mean() > 0.5:

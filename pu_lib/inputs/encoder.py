@@ -93,7 +93,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         else:
             self._fill = Z.mean(axis=0)
             gaps = np.flatnonzero(np.isnan(self._fill))
-            for gap in gaps:
+            for gap in gaps.tolist():
                 known = Z[~np.isnan(Z[:, gap]), gap]
                 is_level = self._column(gap).kind == "category"
                 self._fill[gap] = 0 if is_level or not len(known) else known.mean()
