@@ -1,0 +1,100 @@
+"""Write results whole or not at all, and never over the input."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pu_lib.files.table import Table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+FORMULA = r"\s*[-+=@]|[\t\r]"
+# A long run of digits after a plus is a telephone number, whose plus a spreadsheet would drop.
+SIGNED_NUMBER = r"\s*(-[$€£]?[\d.,']*\d|\+\d{1,7}([.,]\d+)*)([eE][-+]?\d+)? ?[%$€£]?\s*"
+
+
+def check_destination(path: Path, *, source: Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse, before any work is done, a path that cannot or must not be written."""
+    if path.exists() and source.exists() and path.samefile(source):
+        raise ValueError(f"{path} is the input file. Choose another name for the output.")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is not a file. Give a file name.")
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"The name {path} must end in one of {', '.join(suffixes)}.")
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ValueError(f"The folder {folder} does not exist.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise ValueError(f"You have no permission to write {path}.")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces ``path`` only if the block succeeds."""
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".pu-lib-") as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+
+
+def write_ranked(path: Path, table: Table, posterior: ArrayLike) -> None:
+    """Write the unlabeled rows as the user wrote them, the likeliest positives first.
+
+    Parameters
+    ----------
+    path : Path
+        A name that ends in ``.csv``, ``.tsv`` or ``.parquet``.
+    table : Table
+        The file that was read.
+    posterior : array-like of shape (n_rows,)
+        Each row's probability of being positive.
+    """
+    posterior = np.asarray(posterior)
+    rows = np.flatnonzero(~table.labeled)
+    rows = rows[np.argsort(-posterior[rows], kind="stable")]
+    ranked = table.cells.iloc[rows]
+    added = {"posterior": posterior[rows].round(6), "source_row": ranked.index.to_numpy()}
+    for position, (name, values) in enumerate(added.items()):
+        while name in ranked.columns:
+            name = f"pu_{name}"
+        ranked.insert(position, name, values)
+    if path.suffix.lower() == ".parquet":
+        ranked.to_parquet(path, index=False)
+        return
+
+    # A file with semicolons comes from a spreadsheet that expects them back.
+    separator = "\t" if path.suffix.lower() == ".tsv" else ";" if table.separator == ";" else ","
+    texts = {
+        name: _defused(ranked[name]) for name in ranked.columns if ranked[name].dtype.kind in "OU"
+    }
+    header = _defused(pd.Series(ranked.columns))
+    # Excel takes UTF-8 for another encoding unless it starts with a byte-order mark.
+    is_ascii = all(column.dropna().str.isascii().all() for column in [header, *texts.values()])
+    for name, column in texts.items():
+        ranked[name] = column
+    ranked.to_csv(
+        path,
+        sep=separator,
+        decimal="." if separator == "," else table.decimal,
+        header=header.tolist(),
+        index=False,
+        encoding="utf-8" if is_ascii else "utf-8-sig",
+        lineterminator="\r\n",  # So that a cell with either half of it is quoted.
+    )
+
+
+def _defused(column: pd.Series) -> pd.Series:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    texts = column.astype("str")
+    risky = texts.str.match(FORMULA) & ~texts.str.fullmatch(SIGNED_NUMBER)
+    return texts.mask(risky, "'" + texts) if risky.any() else texts

@@ -1,0 +1,131 @@
+import csv
+import io
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from pu_lib.files import delimited, reading
+from pu_lib.inputs import checks
+
+LINES = ["town,size,rate,mark", "Zürich,10,0.5,yes", "Genève,20,1.25,", "Köln,30,2,", "Ål,40,3,yes"]
+CLEAN = "\n".join(LINES) + "\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAME_TABLE = {
+    "semicolons and decimal commas": GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "title": "Towns, by mark\n\n" + CLEAN,
+    "padded title": "Towns,,,\n,,,\n" + CLEAN,
+    "title in another dialect": "Towns, by mark, 2024, final, v2, ok\n" + GERMAN,
+    "sep line": "sep=;\n" + GERMAN,
+    "empty rows": CLEAN.replace("Köln", "\n,,,\nKöln"),
+    "separators after the rows": LINES[0] + "\n" + ",\n".join(LINES[1:]) + ",",
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "repeated header": CLEAN.replace("Köln", LINES[0] + "\nKöln"),
+    "units": CLEAN.replace("Zürich", ",km,%,\nZürich"),
+    "total and note": CLEAN + "Total,100,,2\n\nSource: census\n",
+    "short rows": CLEAN.replace(",\n", "\n"),
+    "header in capitals": CLEAN.replace("mark", " MARK "),
+    "marks in two cases": CLEAN.replace("yes", "Yes ", 1),
+    "decomposed accents": CLEAN.replace("ü", "u\u0308"),
+}
+
+
+@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_the_same_table_is_read(read, content):
+    table = read(content)
+    assert table.features.to_dict("list") == {
+        "town": ["Zürich", "Genève", "Köln", "Ål"],
+        "size": [10, 20, 30, 40],
+        "rate": [0.5, 1.25, 2, 3],
+    }
+    assert table.labeled.tolist() == [True, False, False, True]
+
+
+def test_skipped_rows_are_reported_and_the_rest_keep_their_numbers(read):
+    table = read("Towns\n\n" + CLEAN + "Total,100,,\n")
+    assert table.cells.index.tolist() == [4, 5, 6, 7]
+    assert "header is row 3" in read.notes
+    assert "notes: 8." in read.notes
+
+
+def test_flags_settle_what_cannot_be_found_out(read):
+    text = "a b c\nsize town mark\n1 Łódź x\n2 Plzeň \n".encode("cp1250")
+    table = read(text, encoding="cp1250", separator=" ", skip_rows=1)
+    assert table.features.to_dict("list") == {"size": [1, 2], "town": ["Łódź", "Plzeň"]}
+
+
+def test_an_accent_far_down_the_file_decides_the_encoding(read):
+    table = read(("town,mark\n" + "Bern,1\nBasel,0\n" * 50_000 + "Genève,0\n").encode("cp1252"))
+    assert table.cells["town"].iloc[-1] == "Genève"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("", {}, "empty"),
+        (LINES[0], {}, "no rows"),
+        (CLEAN, {"label": "mrak"}, "no column 'mrak'.*'town', 'size'"),
+        (CLEAN, {"label": "yes"}, "no column 'yes'"),
+        (CLEAN, {"ignore": ["twon"]}, "no column 'twon'"),
+        (CLEAN, {"ignore": ["town", "size", "rate"]}, "no column to learn from"),
+        (CLEAN, {"positive": "y"}, "--positive is 'y'.*'yes'"),
+        (CLEAN.replace(",\n", ",no\n"), {}, "'no', 'yes'.*--positive"),
+        (CLEAN.replace("rate", "mark"), {}, "More than one column"),
+        (CLEAN.replace("Köln", "Köln, DE"), {}, "Row 4 has 5 cells"),
+        (CLEAN.replace("Genève", '"Genève').replace("Ål", '"Ål"'), {}, "line 3 has a stray quote"),
+        (CLEAN.replace(",", " "), {}, "--separator"),
+        (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "--encoding"),
+        (bytes(range(256)) * 9, {}, "--encoding"),
+    ],
+)
+def test_a_mistake_is_named(read, content, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"),
+    [(reading, "MAX_FILE_BYTES"), (delimited, "MAX_ROWS"), (checks, "MAX_COLUMNS")],
+)
+def test_a_file_beyond_a_limit_is_refused(read, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 3)
+    with pytest.raises(ValueError, match="the limit is 3"):
+        read(CLEAN + "Bern,1,1,\n" * 200)
+
+
+@settings(
+    max_examples=30,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.lists(st.text("ab ,;|\t\"'\\\n#é", max_size=8), min_size=4, max_size=8),
+    st.sampled_from(",;\t"),
+)
+def test_any_text_survives_being_written_and_read(read, texts, separator):
+    file = io.StringIO()
+    rows = [[i, text, i % 2] for i, text in enumerate(texts)]
+    csv.writer(file, delimiter=separator).writerows([["n", "text", "mark"], *rows])
+    assert read(file.getvalue()).cells["text"].tolist() == texts
+
+
+def test_cells_of_many_lines(read):
+    table = read(
+        "n;note;mark\n" + "".join(f'{i};"a, b\nc, d\ne";{i % 2}\n' for i in range(70)) + "\n"
+    )
+    assert table.cells["note"].tolist() == ["a, b\nc, d\ne"] * 70
+
+
+def test_quotes_escaped_with_a_backslash(read):
+    table = read('note,mark\n"a \\"b\\", c",1\nd,0\n')
+    assert table.cells["note"].tolist() == ['a "b", c', "d"]

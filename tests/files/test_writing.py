@@ -1,0 +1,50 @@
+import csv
+
+import pandas as pd
+import pytest
+
+from pu_lib.files import check_destination, whole_file, write_ranked
+
+
+def test_rows_are_ranked_and_stay_as_written(read, tmp_path):
+    table = read("zip;price;mark\n007;1.200,50 €;\n008;3,00 €;x\n009;-4,10 €;\n")
+    write_ranked(tmp_path / "out.csv", table, [0.25, 1, 0.75])
+    assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == [
+        "\ufeffposterior;source_row;zip;price;mark",
+        "0,75;4;009;-4,10 €;",
+        "0,25;2;007;1.200,50 €;",
+    ]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.parquet"])
+def test_a_users_column_keeps_its_name(read, tmp_path, name):
+    write_ranked(tmp_path / name, read("posterior,mark\n7,1\n8,0\n"), [1, 0.5])
+    readers = {"out.csv": pd.read_csv, "out.tsv": pd.read_table, "out.parquet": pd.read_parquet}
+    row = readers[name](tmp_path / name).astype(float).iloc[0]
+    assert row.to_dict() == {"pu_posterior": 0.5, "source_row": 3, "posterior": 8, "mark": 0}
+
+
+def test_formulas_are_defused_and_numbers_are_not(read, tmp_path):
+    formulas, numbers = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "+41441234567"], ["-5", "+1.5e3"]
+    table = read("=note,mark\nknown,1\n" + "".join(f"{text},0\n" for text in formulas + numbers))
+    write_ranked(tmp_path / "out.csv", table, [0.5] * 9)
+    written = [row[2] for row in csv.reader((tmp_path / "out.csv").read_text().splitlines())]
+    assert written == [f"'{text}" for text in ["=note", *formulas]] + numbers
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "out.csv"
+    path.write_text("old")
+    with pytest.raises(OSError, match="disk full"), whole_file(path) as draft:
+        draft.write_text("half")
+        raise OSError("disk full")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+def test_the_input_is_refused_under_another_name(tmp_path, link):
+    source, alias = tmp_path / "in.csv", tmp_path / "alias.csv"
+    source.touch()
+    getattr(alias, link)(source)
+    with pytest.raises(ValueError, match="is the input file"):
+        check_destination(alias, source=source, suffixes=(".csv",))
