@@ -1,0 +1,49 @@
+"""The ``pu-lib`` command."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pu_lib.cli.arguments import build_parser
+
+__all__ = ["main"]
+
+CLI_EXTRA = ("charset_normalizer", "duckdb", "pyarrow", "python_calamine")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or the process's, and return its exit code."""
+    arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Column names may not fit the terminal's charset.
+    try:
+        # Imported late, so that --help need not wait for scikit-learn.
+        import_module(f"pu_lib.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        resume = " Run the same command to resume." if arguments.command == "study" else ""
+        return _fail(f"Interrupted.{resume}", 130)
+    except BrokenPipeError:
+        # The reader has left. Without this, Python would complain as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except ImportError as error:
+        if (package := str(error.name).partition(".")[0]) in CLI_EXTRA:
+            return _fail(f"Reading files needs {package}. Run: pip install 'pu-lib[cli]'")
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("Out of memory. Use fewer rows or columns.")
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except ValueError as error:
+        return _fail(str(error))
+    return 0
+
+
+def _fail(message: str, code: int = 1) -> int:
+    print("pu-lib: error:", *message.splitlines(), file=sys.stderr)
+    return code

@@ -1,0 +1,91 @@
+"""The command's flags."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser whose errors take one line."""
+
+    def error(self, message: str) -> NoReturn:
+        """Print the mistake, and exit."""
+        self.exit(2, f"pu-lib: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> Parser:
+    """Return the parser of ``pu-lib``."""
+    parser = Parser(prog="pu-lib", description="Learn from positive and unlabeled data.")
+    parser.add_argument("--version", action="version", version=f"pu-lib {version('pu-lib')}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    purposes = {
+        "estimate": ("Count and rank the positives hidden in a table.", _add_estimate_flags),
+        "study": ("Run one of the book's studies, or resume it.", _add_study_flags),
+    }
+    for name, (purpose, add_flags) in purposes.items():
+        # Abbreviations would break as soon as a new flag shared their letters.
+        add_flags(commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False))
+    return parser
+
+
+def _add_estimate_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a CSV, TSV, Parquet or xlsx file")
+    add("--label", required=True, metavar="COLUMN", help="the column that marks known positives")
+    add("--positive", metavar="VALUE", help="the mark of a known positive, if it is not obvious")
+    add("--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="do not use")
+    add("--seed", type=_whole(0), default=0, metavar="N", help="the random seed (default: 0)")
+
+    add = parser.add_argument_group("results").add_argument
+    add("--output", type=Path, metavar="RANKED.csv", help="write the unlabeled rows, ranked")
+    add("--plot", type=Path, metavar="FIGURE.png", help="draw the diagnosis")
+    add("--json", action="store_true", help="print one JSON object in place of the report")
+
+    add = parser.add_argument_group("reading the file (found out unless given)").add_argument
+    add("--encoding", type=_encoding, metavar="E", help="such as utf-8, cp1250 or shift-jis")
+    add("--separator", type=_separator, metavar="C", help="between cells: one character, or tab")
+    add("--decimal", choices=[".", ","], metavar="C", help="the decimal mark: . or ,")
+    add("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 starts with the day")
+    add("--skip-rows", type=_whole(0), metavar="N", help="the number of rows above the header")
+    add("--sheet", metavar="NAME", help="the workbook's sheet")
+
+
+def _add_study_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", choices=["uci", "usps", "rivals"], help="the study")
+    add("--output", type=Path, metavar="DIR", help="the results' folder (default: results/NAME)")
+    add("--draws", type=_whole(1), metavar="N", help="draws per setting (default: the book's)")
+    add("--first-seed", type=_whole(0), metavar="N", help="the first draw's seed (default: 0)")
+    add("--datasets", nargs="+", metavar="NAME", help="only these data sets (uci and rivals)")
+    add("--jobs", type=_whole(1), metavar="N", help="worker processes (default: one per core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+
+
+def _whole(least: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) < 2**31):
+            raise argparse.ArgumentTypeError(
+                f"{text!r} is not a whole number from {least} to {2**31 - 1}"
+            )
+        return int(text)
+
+    return convert
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"there is no text encoding {name!r}") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    separator = "\t" if text in ("tab", r"\t") else text
+    if len(separator) != 1 or separator in '"\r\n':
+        raise argparse.ArgumentTypeError(f"give one character or the word tab, not {text!r}")
+    return separator
