@@ -1,7 +1,32 @@
 """Figures from results. These functions compute nothing, and draw on ``ax`` if given one."""
 
+from pu_lib.plots.alphamax import (
+    plot_bias_effect,
+    plot_bins,
+    plot_elbow,
+    plot_likelihood_curves,
+    plot_sample,
+    plot_scores,
+)
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.style import COLORS
 from pu_lib.plots.theory import plot_curves, plot_densities, plot_thresholds
+from pu_lib.plots.uci import plot_error_boxes, plot_estimates, plot_mean_errors, plot_rank_boxes
 
-__all__ = ["COLORS", "Slider", "plot_curves", "plot_densities", "plot_thresholds"]
+__all__ = [
+    "COLORS",
+    "Slider",
+    "plot_bias_effect",
+    "plot_bins",
+    "plot_curves",
+    "plot_densities",
+    "plot_elbow",
+    "plot_error_boxes",
+    "plot_estimates",
+    "plot_likelihood_curves",
+    "plot_mean_errors",
+    "plot_rank_boxes",
+    "plot_sample",
+    "plot_scores",
+    "plot_thresholds",
+]

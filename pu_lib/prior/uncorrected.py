@@ -27,7 +27,8 @@ class AlphaMax(_ScoringEstimator):
     """The prior at the elbow of a likelihood curve (Jain, White, Trosset and Radivojac, 2016).
 
     The estimate lies between 0.01 and 0.89, since the elbow needs ten points of the curve on its
-    right, or is 1 if the labeled and unlabeled scores cannot be told apart at all.
+    right, or is 1 if the labeled and unlabeled scores cannot be told apart at all. With a prior
+    near 1 the curve bends only through noise, and the estimate can be far too low.
 
     Parameters
     ----------

@@ -9,6 +9,7 @@ from pu_lib.studies.protocols import (
 )
 from pu_lib.studies.runner import Study, run_study
 from pu_lib.studies.storage import StudyError, load_results, read_results
+from pu_lib.studies.two_kinds import two_kinds_sample
 from pu_lib.studies.uci import average_ranks, mean_errors, uci_study
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "positive_clusters",
     "read_results",
     "run_study",
+    "two_kinds_sample",
     "uci_study",
     "unbiased_sample",
 ]

@@ -40,9 +40,7 @@ def read_results(folder: str | os.PathLike[str]) -> pd.DataFrame:
     folder = Path(folder)
     manifest = _read_manifest(folder)
     if (folder / TABLE).exists():
-        table = pd.read_csv(
-            folder / TABLE, float_precision="round_trip", keep_default_na=False, na_values=[""]
-        )
+        table = pd.read_csv(folder / TABLE, keep_default_na=False, na_values=[""])
     else:
         table = _tabulate(read_journal(folder))
     table.attrs["settings"] = manifest["settings"]

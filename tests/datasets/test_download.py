@@ -1,0 +1,98 @@
+"""Downloads, from a server of our own on the loopback interface."""
+
+import hashlib
+import socket
+import threading
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from pu_lib.datasets import DataUnavailableError, load_dataset
+from pu_lib.datasets.download import ARCHIVES, Archive
+from pu_lib.studies import uci_study
+
+FILES = {
+    "bank": {"bank.csv": b'"age";"job";"y"\n30;"cook";"yes"\n40;"none";"no"\n'},
+    "gas": {"gas/batch1.dat": b"1 1:2 2:3\n4 1:9 2:9\n", "gas/batch2.dat": b"5 1:4 2:5\n"},
+}
+
+
+def publish(folder, name, files):
+    with zipfile.ZipFile(folder / f"{name}.zip", "w") as archive:
+        for path, content in files.items():
+            archive.writestr(f"Dataset/{path.split('/')[-1]}", content)
+            archive.writestr(f"__MACOSX/._{path.split('/')[-1]}", b"")
+
+
+@pytest.fixture(autouse=True)
+def site(tmp_path, monkeypatch):
+    folder = tmp_path / "site"
+    folder.mkdir()
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    monkeypatch.delenv("PU_LIB_DATA", raising=False)
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name, files in FILES.items():
+        publish(folder, name, files)
+        checksums = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+        url = f"http://127.0.0.1:{server.server_port}/{name}.zip"
+        monkeypatch.setitem(ARCHIVES, name, Archive(url, checksums))
+    yield folder
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.mark.parametrize(
+    ("name", "X"), [("bank", [[30, 1, 0], [40, 0, 1]]), ("gas", [[2, 3], [4, 5]])]
+)
+def test_a_download_is_read_and_kept(site, name, X):
+    assert load_dataset(name).X.tolist() == X
+    (site / f"{name}.zip").unlink()
+    assert load_dataset(name).y.tolist() == [1, 0]
+
+
+def test_a_damaged_cache_is_fetched_again(tmp_path):
+    load_dataset("bank")
+    cached = tmp_path / "cache/pu_lib/bank.csv"
+    cached.write_bytes(b'"age')
+    load_dataset("bank")
+    assert cached.read_bytes() == FILES["bank"]["bank.csv"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda site: publish(site, "bank", {"bank.csv": b"other"}), "wrong checksum"),
+        (lambda site: publish(site, "bank", {"other.csv": b""}), "lacks bank.csv"),
+        (lambda site: (site / "bank.zip").write_text("<html>"), "not a zip file"),
+        (lambda site: (site / "bank.zip").unlink(), "404"),
+    ],
+)
+def test_a_bad_download_is_not_kept_and_the_way_out_is_named(site, tmp_path, spoil, cause):
+    spoil(site)
+    with pytest.raises(DataUnavailableError, match=f"{cause}.*set PU_LIB_DATA"):
+        load_dataset("bank")
+    assert not (tmp_path / "cache/pu_lib/bank.csv").exists()
+
+
+def test_offline_the_study_stops_before_its_first_trial(monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/bank.zip"
+        monkeypatch.setitem(ARCHIVES, "bank", Archive(url, ARCHIVES["bank"].checksums))
+        with pytest.raises(DataUnavailableError, match="'bank' is not available: the download"):
+            uci_study()
+
+
+def test_a_local_folder_is_checked_and_never_filled(tmp_path, monkeypatch):
+    monkeypatch.setenv("PU_LIB_DATA", str(tmp_path))
+    with pytest.raises(DataUnavailableError, match=r"bank\.csv is missing"):
+        load_dataset("bank")
+    (tmp_path / "bank.csv").write_bytes(b"other")
+    with pytest.raises(DataUnavailableError, match="wrong checksum"):
+        load_dataset("bank")
+    (tmp_path / "bank.csv").write_bytes(FILES["bank"]["bank.csv"])
+    assert load_dataset("bank").feature_names == ("age", "job_cook", "job_none")
