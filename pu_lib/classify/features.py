@@ -57,5 +57,9 @@ def automatic_penalty(
 
 def total_variance(Z: Any, weights: np.ndarray) -> float:
     """Sum the variances of the columns, or return 1 if all are constant."""
-    variance = float(make_scaler(Z).fit(Z, sample_weight=weights).var_.sum())
+    if sparse.issparse(Z):
+        variance = float(make_scaler(Z).fit(Z, sample_weight=weights).var_.sum())
+    else:  # Several times faster than the scaler.
+        centred = Z - weights @ Z / weights.sum()
+        variance = float(np.average(np.einsum("ij,ij->i", centred, centred), weights=weights))
     return variance if variance > 1e-24 else 1.0

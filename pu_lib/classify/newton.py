@@ -19,8 +19,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 MAX_FACTORED_COLUMNS = 600
 MAX_STEPS = 1000
 GAP_TOLERANCE = 1e-9
+# The stretch of decision values over which a kink is rounded.
 COLD_WIDTH, WARM_WIDTH, LEAST_WIDTH = 4.0, 0.1, 1e-6
-NARROWING = 0.2
+NARROWING, EASY_STEPS = 0.2, 3
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def minimise_convex(
     if start is not None and start.multipliers is not None:
         anchors = start.multipliers
     offsets = (Z @ coef + intercept)[kinks.rows] - kinks.knots
-    may_narrow = False
+    steps, at_rest = 0, False
 
     for _ in range(MAX_STEPS):
         position = anchors + offsets / width
@@ -67,14 +68,16 @@ def minimise_convex(
         row_slopes = slopes + np.bincount(kinks.rows, taken, len(slopes))
         gradient, intercept_gradient = alpha * coef + row_slopes @ Z, row_slopes.sum()
 
-        # The duality gap has two parts: what Newton's steps remove, and what narrowing does.
+        # The duality gap has two parts: what Newton's steps remove, and what new anchors do.
         unsolved = gradient @ gradient / (2 * alpha) + abs(intercept_gradient)
         rounding = kinks.jumps @ np.maximum(offsets, 0.0) - taken @ offsets
         if unsolved + rounding <= GAP_TOLERANCE:
             return Solution(coef, intercept, multipliers, True)
-        if may_narrow or unsolved <= rounding:
-            anchors, width = multipliers, max(NARROWING * width, LEAST_WIDTH)
-            may_narrow = False
+        if at_rest or unsolved <= rounding:
+            # A narrower rounding is harder to solve, so it waits until this one comes easily.
+            if steps <= EASY_STEPS:
+                width = max(NARROWING * width, LEAST_WIDTH)
+            anchors, steps, at_rest = multipliers, 0, False
             continue
 
         curved = np.flatnonzero(position == multipliers)
@@ -88,7 +91,7 @@ def minimise_convex(
         )
         coef, intercept = coef + length * step, intercept + length * intercept_step
         offsets += length * moves
-        may_narrow = -descent < 0.1 * rounding
+        steps, at_rest = steps + 1, -descent < 1e-3 * rounding
     return Solution(coef, intercept, multipliers, False)
 
 
@@ -97,7 +100,10 @@ def newton_step(
 ) -> tuple[np.ndarray, float]:
     """Solve Newton's equations, given the rows that have curvature. It overwrites them."""
     if len(curvature) == 0:
-        return -gradient / alpha, -intercept_gradient / alpha
+        # The objective is then straight in the intercept, which must first slide to a kink.
+        if abs(intercept_gradient) > 0.1 * GAP_TOLERANCE:
+            return np.zeros_like(gradient), -np.sign(intercept_gradient)
+        return -gradient / alpha, 0.0
     # Centring the rows eliminates the intercept, which has no penalty.
     total = curvature.sum()
     centre = curvature @ rows / total
@@ -136,13 +142,14 @@ def _step_length(
         moved = position + length * speed
         clipped = moved.clip(0.0, 1.0)
         slope = base + stiffness * length + gains @ clipped
-        if abs(slope) <= 0.01 * abs(descent):
-            break
+        # Stop short of the minimum, never past it: a gentle rise can go on for very long.
+        if 0.01 * descent <= slope <= -1e-9 * descent:
+            return length
         low, high = (length, high) if slope < 0 else (low, length)
         bend = stiffness + curvature @ (moved == clipped)
-        guess = length - slope / bend if bend > 0 else -1.0
-        if low < guess < high:
+        guess = length - (slope - 1e-4 * descent) / bend if bend > 0 else -1.0
+        if low < guess < min(high, 10 * length):
             length = guess
         else:
-            length = 2 * low if high == np.inf else low + (high - low) / (2 if low else 8)
-    return length
+            length = 10 * low if high == np.inf else low + (high - low) / (2 if low else 8)
+    return low
