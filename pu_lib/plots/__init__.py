@@ -11,7 +11,13 @@ from pu_lib.plots.alphamax import (
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.style import COLORS
 from pu_lib.plots.theory import plot_curves, plot_densities, plot_thresholds
-from pu_lib.plots.uci import plot_error_boxes, plot_estimates, plot_mean_errors, plot_rank_boxes
+from pu_lib.plots.uci import (
+    plot_error_boxes,
+    plot_estimates,
+    plot_labeling_rates,
+    plot_mean_errors,
+    plot_rank_boxes,
+)
 
 __all__ = [
     "COLORS",
@@ -23,6 +29,7 @@ __all__ = [
     "plot_elbow",
     "plot_error_boxes",
     "plot_estimates",
+    "plot_labeling_rates",
     "plot_likelihood_curves",
     "plot_mean_errors",
     "plot_rank_boxes",

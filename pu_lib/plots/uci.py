@@ -2,16 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from pu_lib.plots.style import COLORS, new_axes
+from pu_lib.plots.style import COLORS, SERIES, new_axes
 
 _HATCHES = {"corrected*": "", "corrected": "////", "uncorrected": "...."}
+
+
+def plot_labeling_rates(rates: Mapping[str, np.ndarray], *, ax: Axes | None = None) -> Axes:
+    """Scatter the labeling rates of two clusters over many draws.
+
+    Parameters
+    ----------
+    rates : mapping of str to ndarray of shape (n_draws, 2)
+        The rates under each protocol.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
+    ax = new_axes(ax, size=(4.4, 4))
+    for (name, pairs), color, marker in zip(rates.items(), SERIES[::2], "o+x", strict=False):
+        ax.plot(*pairs.T, marker, color=color, markersize=4, label=name)
+    ax.set(xlabel="labeling rate in cluster 0", ylabel="labeling rate in cluster 1", aspect=1)
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return ax
 
 
 def plot_error_boxes(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
