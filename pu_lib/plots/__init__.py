@@ -8,6 +8,12 @@ from pu_lib.plots.alphamax import (
     plot_sample,
     plot_scores,
 )
+from pu_lib.plots.classify import (
+    plot_against_paper,
+    plot_boundaries,
+    plot_excess_risk,
+    plot_tangent,
+)
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.style import COLORS
 from pu_lib.plots.theory import plot_curves, plot_densities, plot_thresholds
@@ -22,18 +28,22 @@ from pu_lib.plots.uci import (
 __all__ = [
     "COLORS",
     "Slider",
+    "plot_against_paper",
     "plot_bias_effect",
     "plot_bins",
+    "plot_boundaries",
     "plot_curves",
     "plot_densities",
     "plot_elbow",
     "plot_error_boxes",
     "plot_estimates",
+    "plot_excess_risk",
     "plot_labeling_rates",
     "plot_likelihood_curves",
     "plot_mean_errors",
     "plot_rank_boxes",
     "plot_sample",
     "plot_scores",
+    "plot_tangent",
     "plot_thresholds",
 ]

@@ -11,20 +11,26 @@ from pu_lib.studies.runner import Study, run_study
 from pu_lib.studies.storage import StudyError, load_results, read_results
 from pu_lib.studies.two_kinds import two_kinds_sample
 from pu_lib.studies.uci import average_ranks, mean_errors, uci_study
+from pu_lib.studies.usps import usps_sample, usps_study
+from pu_lib.studies.usps_tables import best_by_t_test, published_usps_table
 
 __all__ = [
     "Sample",
     "Study",
     "StudyError",
     "average_ranks",
+    "best_by_t_test",
     "biased_sample",
     "draw_sample",
     "load_results",
     "mean_errors",
     "positive_clusters",
+    "published_usps_table",
     "read_results",
     "run_study",
     "two_kinds_sample",
     "uci_study",
     "unbiased_sample",
+    "usps_sample",
+    "usps_study",
 ]

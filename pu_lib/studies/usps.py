@@ -1,0 +1,143 @@
+"""The USPS experiment of du Plessis et al. (2014), and our extension to all 256 pixels."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from pu_lib.classify import PUClassifier
+from pu_lib.classify.classifier import LOSSES
+from pu_lib.datasets import load_usps
+from pu_lib.inputs import PUWarning, check_prior
+from pu_lib.studies.protocols import Sample
+from pu_lib.studies.runner import Study
+
+DIGITS = tuple(range(1, 10))
+PRIORS = (0.2, 0.4, 0.6, 0.8, 0.9, 0.95)
+IMAGES_PER_DIGIT = 1100
+# The size of each sample. The paper's leaves as few as 28 zeros over, too few for a test set.
+SIZES = {"pca": 550, "pixels": 400}
+# The paper gives no penalty. The first was chosen by comparing with its table.
+PENALTIES: dict[str, float | str] = {"pca": 1e-4, "pixels": "auto"}
+DRAWS_PER_PIXEL_DRAW = 5
+
+
+def usps_sample(
+    digit: int, *, prior: float, features: str = "pca", random_state: int | None = None
+) -> tuple[Sample, Sample]:
+    """Draw labeled zeros, and as many unlabeled images of zeros and one other digit.
+
+    Parameters
+    ----------
+    digit : int
+        The negative digit, from 1 to 9.
+    prior : float
+        The share of zeros among the unlabeled images, up to rounding.
+    features : {"pca", "pixels"}, default="pca"
+        The paper's setting, two principal components of the pair's images and 550 images a
+        sample; or all 256 pixels and 400 images a sample.
+    random_state : int, optional
+        Seeds the draw. One integer gives unrelated draws for different digits and priors.
+
+    Returns
+    -------
+    sample : Sample
+        The labeled and the unlabeled images.
+    rest : Sample
+        All other images of the pair, unlabeled. Their share of zeros is not ``prior``.
+    """
+    if digit not in DIGITS:
+        raise ValueError(f"The negative digit must be one of 1 to 9, not {digit!r}.")
+    if features not in SIZES:
+        raise ValueError(f"Unknown features {features!r}. Choose from {', '.join(SIZES)}.")
+    X, size = _pair(digit, features), SIZES[features]
+    hidden = round(size * check_prior(prior))
+    rng = np.random.default_rng(None if random_state is None else [random_state, digit, hidden])
+    zeros = rng.permutation(IMAGES_PER_DIGIT)
+    others = IMAGES_PER_DIGIT + rng.permutation(IMAGES_PER_DIGIT)
+    s, y = np.zeros(len(X), dtype=int), np.repeat([1, 0], IMAGES_PER_DIGIT)
+    s[zeros[:size]] = 1
+    drawn = rng.permutation(np.concatenate([zeros[: size + hidden], others[: size - hidden]]))
+    rest = np.setdiff1d(np.arange(len(X)), drawn)
+    sample, others_left = (Sample(X[i], s[i], y[i], np.zeros_like(i)) for i in (drawn, rest))
+    return sample, others_left
+
+
+def usps_trial(*, features: str, digit: int, prior: float, seed: int) -> list[dict[str, Any]]:
+    """Fit each loss to one draw of :func:`usps_sample`, and count its errors.
+
+    Parameters
+    ----------
+    features : {"pca", "pixels"}
+        With "pca" the error is counted on the unlabeled images, as in the paper. With "pixels"
+        it is counted on the images left over, with the two digits weighted by the prior.
+    digit : int
+        The negative digit.
+    prior : float
+        The share of zeros among the unlabeled images. The classifiers are told it.
+    seed : int
+        Seeds the draw.
+
+    Returns
+    -------
+    list of dict
+        One row: each loss's error in percent, whether the hinge called every test image
+        positive, and whether every fit converged.
+    """
+    sample, rest = usps_sample(digit, prior=prior, features=features, random_state=seed)
+    if features == "pca":
+        X, y, weights = sample.X[sample.s == 0], sample.y[sample.s == 0], None
+    else:
+        X, y = rest.X, rest.y
+        weights = np.where(y, prior / rest.prior, (1 - prior) / (1 - rest.prior))
+    calls, converged = {}, True
+    for loss in LOSSES:
+        model = PUClassifier(loss=loss, prior=prior, alpha=PENALTIES[features], standardize=False)
+        with warnings.catch_warnings(action="ignore", category=PUWarning):
+            calls[loss] = model.fit(sample.X, sample.s).predict(X)
+        converged &= model.converged_
+    errors = {loss: round(100 * np.average(calls[loss] != y, weights=weights), 3) for loss in calls}
+    return [{**errors, "hinge_collapsed": bool(calls["hinge"].all()), "converged": converged}]
+
+
+def usps_study(*, draws: int = 100, first_seed: int = 0) -> Study:
+    """Describe the USPS study: nine pairs of digits, six priors, and four losses.
+
+    Parameters
+    ----------
+    draws : int, default=100
+        The trials in each cell of the paper's table. Those on all 256 pixels cost more, and get
+        a fifth as many, rounded up.
+    first_seed : int, default=0
+        The seed of the first draw; the others count up from it.
+
+    Returns
+    -------
+    Study
+        For :func:`run_study`. Its trials are those of :func:`usps_trial`.
+    """
+    counts = {"pca": draws, "pixels": math.ceil(draws / DRAWS_PER_PIXEL_DRAW)}
+    trials = [
+        {"features": features, "digit": digit, "prior": prior, "seed": first_seed + draw}
+        for features, count in counts.items()
+        for digit in DIGITS
+        for prior in PRIORS
+        for draw in range(count)
+    ]
+    settings = {"draws": counts, "first_seed": first_seed, "sizes": SIZES, "penalties": PENALTIES}
+    return Study("usps", settings, trials, usps_trial)
+
+
+@cache
+def _pair(digit: int, features: str) -> np.ndarray:
+    """Return the features of all zeros, then of all images of the digit."""
+    images, digits = load_usps()
+    pixels = np.concatenate([images[digits == 0], images[digits == digit]]).reshape(-1, 256) / 255
+    if features == "pixels":
+        return pixels
+    return PCA(2, svd_solver="covariance_eigh").fit_transform(pixels)
