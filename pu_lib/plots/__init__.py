@@ -14,6 +14,7 @@ from pu_lib.plots.classify import (
     plot_excess_risk,
     plot_tangent,
 )
+from pu_lib.plots.diagnosis import plot_diagnosis
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.style import COLORS
 from pu_lib.plots.theory import plot_curves, plot_densities, plot_thresholds
@@ -34,6 +35,7 @@ __all__ = [
     "plot_boundaries",
     "plot_curves",
     "plot_densities",
+    "plot_diagnosis",
     "plot_elbow",
     "plot_error_boxes",
     "plot_estimates",

@@ -1,5 +1,6 @@
 """Seeded samples that carry their truth, the studies built on them, and one runner for all."""
 
+from pu_lib.studies.biases import BIASES, sample_with_bias
 from pu_lib.studies.protocols import (
     Sample,
     biased_sample,
@@ -7,6 +8,7 @@ from pu_lib.studies.protocols import (
     positive_clusters,
     unbiased_sample,
 )
+from pu_lib.studies.rivals import rivals_study
 from pu_lib.studies.runner import Study, run_study
 from pu_lib.studies.storage import StudyError, load_results, read_results
 from pu_lib.studies.two_kinds import two_kinds_sample
@@ -15,6 +17,7 @@ from pu_lib.studies.usps import usps_sample, usps_study
 from pu_lib.studies.usps_tables import best_by_t_test, published_usps_table
 
 __all__ = [
+    "BIASES",
     "Sample",
     "Study",
     "StudyError",
@@ -27,7 +30,9 @@ __all__ = [
     "positive_clusters",
     "published_usps_table",
     "read_results",
+    "rivals_study",
     "run_study",
+    "sample_with_bias",
     "two_kinds_sample",
     "uci_study",
     "unbiased_sample",

@@ -1,0 +1,60 @@
+"""A classifier's true performance, estimated with no negative labels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from pu_lib.prior.result import PriorResult
+
+
+def estimate_performance(result: PriorResult, scores: Any, *, threshold: float = 0.5) -> pd.Series:
+    """Estimate a classifier's precision, recall, F1 and ROC AUC on the unlabeled rows.
+
+    Parameters
+    ----------
+    result : PriorResult
+        From :func:`~pu_lib.estimate_prior` on the same rows. If it has no weights, the labels are
+        taken to be unbiased.
+    scores : array of shape (n_rows,)
+        The classifier's score or 0/1 prediction for every row, labeled or not, higher for
+        positive. They must be held out, as from ``cross_val_predict``: a model flatters the
+        labeled rows that it was trained on.
+    threshold : float, default=0.5
+        Rows that score above it are called positive. Use 0 with a ``decision_function``.
+
+    Returns
+    -------
+    Series
+        ``precision``, ``recall``, ``f1`` and ``roc_auc``. Precision is NaN if no unlabeled row is
+        called positive, and the AUC is NaN if the prior is 1.
+    """
+    scores, labeled, prior = np.asarray(scores, dtype=float), result.labeled, result.prior
+    if scores.shape != labeled.shape:
+        raise ValueError(
+            f"scores must hold one number for each of the {len(labeled):,} rows, but its shape is "
+            f"{scores.shape}. From predict_proba, pass the second column."
+        )
+    if not np.isfinite(scores).all():
+        raise ValueError("scores holds missing or infinite values.")
+    weights = np.ones(len(labeled)) if result.weights is None else np.asarray(result.weights)
+    called = scores > threshold
+    flagged = called[~labeled].mean()
+    recall = np.average(called[labeled], weights=weights[labeled])
+    hits = min(prior * recall, flagged)
+    # Against the unlabeled rows, a positive meets another positive with chance π and wins half.
+    mixed_auc = roc_auc_score(labeled, scores, sample_weight=np.where(labeled, weights, 1))
+    figures = {
+        "precision": _share(hits, flagged),
+        "recall": recall,
+        "f1": _share(2 * hits, flagged + prior),
+        "roc_auc": _share(mixed_auc - prior / 2, 1 - prior),
+    }
+    return pd.Series(figures, dtype=float)
+
+
+def _share(part: float, whole: float) -> float:
+    return float(np.clip(part / whole, 0, 1)) if whole > 0 else np.nan

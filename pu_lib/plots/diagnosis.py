@@ -1,0 +1,50 @@
+"""Where the positives are labeled, and where they hide."""
+
+from __future__ import annotations
+
+import textwrap
+
+from matplotlib.axes import Axes
+
+from pu_lib.plots.style import COLORS, new_axes
+from pu_lib.prior import PriorResult
+
+
+def plot_diagnosis(result: PriorResult, *, ax: Axes | None = None) -> Axes:
+    """Draw each region's labeled and hidden positives, the least labeled region on top.
+
+    Parameters
+    ----------
+    result : PriorResult
+        From the default method of :func:`~pu_lib.estimate_prior`.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
+    if result.regions is None:
+        raise ValueError(f"The method {result.method!r} makes no diagnosis. Use the default one.")
+    regions = result.regions[::-1]
+    ax = new_axes(ax, size=(6.6, 1.7 + 0.62 * len(regions)))
+    rows, labeled = range(len(regions)), regions["labeled"]
+    ax.barh(rows, labeled, color=COLORS["labeled"], label="labeled")
+    hidden = ax.barh(
+        rows,
+        regions["hidden"],
+        left=labeled,
+        color=COLORS["positive"],
+        hatch="//",
+        edgecolor="white",
+        label="hidden (estimated)",
+    )
+    ax.bar_label(hidden, [f"{share:.0%} labeled" for share in regions["labeled_share"]], padding=4)
+    names = [textwrap.fill(name, 30, max_lines=4) for name in regions["region"]]
+    ax.set_yticks(rows, names, fontsize="small", parse_math=False)
+    ax.set(xlabel="positives", ylabel="region", xlim=(0, 1.4 * (labeled + regions["hidden"]).max()))
+    verdict = "The labels look biased" if result.bias_detected else "No labeling bias was detected"
+    ax.set_title(verdict, loc="left", pad=24)
+    ax.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.97), ncols=2, frameon=False)
+    return ax

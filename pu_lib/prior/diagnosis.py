@@ -1,0 +1,60 @@
+"""Describe where positives are rarely labeled, in terms of the table's own columns."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
+
+from pu_lib.inputs import TableEncoder
+
+MOST_REGIONS, SMALLEST_SHARE = 4, 0.08
+FITTED_ROWS = 20_000  # Of each mark.
+
+
+def describe_regions(
+    Z: Any, labeled: np.ndarray, posterior: np.ndarray, encoder: TableEncoder, random_state: Any
+) -> pd.DataFrame:
+    """Split the positives into a few regions whose labeling rates differ most.
+
+    A small tree tells labeled rows from hidden positives: the unlabeled rows, each weighted by its
+    posterior. The least labeled region comes first.
+    """
+    rng = check_random_state(random_state)
+    weight = np.zeros(len(labeled))
+    for rows in map(np.flatnonzero, (labeled, ~labeled)):
+        kept = rng.permutation(rows)[:FITTED_ROWS]
+        weight[kept] = posterior[kept] * len(rows) / len(kept)
+    fitted = np.flatnonzero(weight)
+    tree = DecisionTreeClassifier(
+        max_leaf_nodes=MOST_REGIONS,
+        min_weight_fraction_leaf=SMALLEST_SHARE,
+        min_impurity_decrease=0.002,
+        random_state=rng,
+    )
+    tree.fit(Z[fitted], labeled[fitted], sample_weight=weight[fitted])
+    counts = pd.DataFrame({"labeled": labeled * 1, "hidden": np.where(labeled, 0, posterior)})
+    regions = counts.groupby(tree.apply(Z)).sum()
+    regions["labeled_share"] = regions["labeled"] / (regions["labeled"] + regions["hidden"])
+    regions["hidden"] = regions["hidden"].round().astype(int)
+    regions.insert(0, "region", pd.Series(_name_leaves(tree.tree_, encoder)))
+    return regions.sort_values("labeled_share").reset_index(drop=True)
+
+
+def _name_leaves(tree: Any, encoder: TableEncoder) -> dict[int, str]:
+    names = {}
+    # A later split on the same side of a column replaces the earlier one, which it implies.
+    pending: list[tuple[int, dict[tuple[int, bool], str]]] = [(0, {})]
+    while pending:
+        node, conditions = pending.pop()
+        if tree.children_left[node] < 0:
+            names[node] = " and ".join(conditions.values()) or "all rows"
+            continue
+        column, threshold = tree.feature[node], tree.threshold[node]
+        for child, above in ((tree.children_left[node], False), (tree.children_right[node], True)):
+            condition = encoder.describe(column, threshold, above)
+            pending.append((child, conditions | {(column, above): condition}))
+    return names

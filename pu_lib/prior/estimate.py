@@ -1,0 +1,114 @@
+"""One call from a table and its marks to the prior."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pu_lib.inputs import PUWarning
+from pu_lib.inputs.advice import advise
+from pu_lib.prior.corrected import CorrectedPrior
+from pu_lib.prior.diagnosis import describe_regions
+from pu_lib.prior.local import LocalPrior
+from pu_lib.prior.result import PriorResult
+from pu_lib.prior.uncorrected import AlphaMax, ElkanNoto
+
+BASES = {"alphamax": AlphaMax, "elkan-noto": ElkanNoto}
+METHODS = ("local", *BASES, *(f"corrected-{base}" for base in BASES))
+
+
+def estimate_prior(
+    X: Any,
+    s: Any,
+    *,
+    method: str | None = None,
+    cells: Any = None,
+    pos_label: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+) -> PriorResult:
+    """Estimate the share of positives among the unlabeled rows.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or DataFrame of shape (n_rows, n_columns)
+        Labeled and unlabeled rows together. Columns may hold text, dates and missing values.
+    s : array of shape (n_rows,)
+        The mark. Of two numbers or booleans, the greater means labeled. Empty means unlabeled.
+    method : str, optional
+        ``"local"`` runs :class:`~pu_lib.prior.LocalPrior`. It is the default, and alone gives an
+        interval, posteriors and a diagnosis. The papers' methods are ``"alphamax"``,
+        ``"elkan-noto"``, ``"corrected-alphamax"`` and ``"corrected-elkan-noto"``.
+    cells : array of shape (n_rows,), optional
+        The cell of each row, for the two corrected methods to use in place of clustering.
+    pos_label : object, optional
+        The mark of the labeled rows. Needed only for text marks.
+    n_jobs : int, optional
+        How many trees or cells to fit at once. It does not change the result.
+    random_state : int, RandomState or None
+        Seeds everything.
+
+    Returns
+    -------
+    PriorResult
+        Printing it gives a summary. Its ``warnings`` are also issued as ``PUWarning``.
+
+    Examples
+    --------
+    >>> result = estimate_prior(X, s, random_state=0)  # doctest: +SKIP
+    >>> result.prior, result.interval, result.bias_detected  # doctest: +SKIP
+    """
+    method = "local" if method is None else method
+    if method not in METHODS:
+        raise ValueError(f"Unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    if cells is not None and not method.startswith("corrected-"):
+        raise ValueError(
+            f"The method {method!r} takes no cells. "
+            "Give them to 'corrected-alphamax' or 'corrected-elkan-noto'."
+        )
+    estimator = _make_estimator(method, n_jobs)
+    estimator.set_params(pos_label=pos_label, random_state=random_state)
+    if np.ndim(s) == 2 and np.shape(s)[1] == 1:  # A column of marks deserves no warning here.
+        s = s.iloc[:, 0] if isinstance(s, pd.DataFrame) else np.asarray(s)[:, 0]
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PUWarning)
+        Z, labeled = estimator._checked_inputs(X, s)
+        estimator._fit(Z, labeled, **({} if cells is None else {"cells": cells}))
+    advice = tuple(dict.fromkeys(str(w.message) for w in caught if w.category is PUWarning))
+    for message in advice:
+        advise(message)
+    for other in (w for w in caught if w.category is not PUWarning):
+        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+
+    extras = _local_fields(estimator, X, Z, labeled) if method == "local" else {}
+    return PriorResult(
+        prior=float(estimator.prior_),
+        method=method,
+        labeled=labeled,
+        estimator=estimator,
+        warnings=advice,
+        **extras,
+    )
+
+
+def _make_estimator(method: str, n_jobs: int | None) -> Any:
+    if method == "local":
+        return LocalPrior(n_jobs=n_jobs)
+    base = BASES[method.removeprefix("corrected-")]()
+    return base if method in BASES else CorrectedPrior(base, n_jobs=n_jobs)
+
+
+def _local_fields(model: LocalPrior, X: Any, Z: Any, labeled: np.ndarray) -> dict[str, Any]:
+    by_row: dict[str, Any] = {"posterior": model.posterior_, "weights": model.weights_}
+    if isinstance(X, pd.DataFrame):
+        by_row = {name: pd.Series(values, X.index, name=name) for name, values in by_row.items()}
+    regions = describe_regions(Z, labeled, model.posterior_, model.encoder_, model.random_state)
+    return by_row | {
+        "interval": model.interval_,
+        "bias_detected": model.bias_detected_,
+        "regions": regions,
+    }

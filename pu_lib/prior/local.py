@@ -1,0 +1,239 @@
+"""Our default estimator: one score for all rows, and counts in many small cells."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special, stats
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from pu_lib.inputs.advice import advise
+from pu_lib.prior.base import BasePriorEstimator
+from pu_lib.prior.blend import Blend
+from pu_lib.prior.counting import hidden_per_labeled
+from pu_lib.prior.duplicates import duplicate_groups
+from pu_lib.prior.embedding import Embedding
+from pu_lib.prior.evidence import DOUBTFUL, Evidence
+from pu_lib.prior.scores import cross_fitted_scores, seeded_clone
+
+TRAINING_ROWS = 20_000  # Of each mark. All rows are scored and counted.
+CLUSTERED_ROWS = 4_000
+PLAIN_CELLS, STRETCHED_CELLS = (16, 20, 24, 32, 48), (16, 24, 32)
+LABELED_PER_CELL = 7
+SHARPNESS = 2.0
+FEW_LABELED = 50
+MUCH_DOUBT = 0.25
+
+
+class LocalPrior(BasePriorEstimator):
+    """Estimate the prior, the posterior and the labeling bias from possibly biased labels.
+
+    It assumes that the chance of a label varies little within a small region, and that every
+    region with hidden positives has labeled rows, and a part with few negatives.
+
+    Parameters
+    ----------
+    classifier : scikit-learn classifier, optional
+        Gives the scores through ``predict_proba``, and is cloned. By default they are a blend of
+        a forest and two logistic models, for which the interval was calibrated.
+    pos_label : object, optional
+        The mark of the labeled rows. Needed only for text marks.
+    n_jobs : int, optional
+        How many trees or folds to fit at once. It does not change the result.
+    random_state : int, RandomState or None
+        Seeds the scores and the cells.
+
+    Attributes
+    ----------
+    prior_ : float
+        The share of positives among the unlabeled rows.
+    interval_ : tuple of float
+        An interval that held the truth in 90% of the calibration samples. It reaches down to 0
+        if the features say nothing about the mark.
+    bias_detected_ : bool
+        Whether some regions' positives are labeled clearly less often than others'.
+    posterior_ : ndarray of shape (n_rows,)
+        Each training row's chance of being positive, from held-out scores; 1 if it is labeled.
+    weights_ : ndarray of shape (n_rows,)
+        Turns the labeled rows into a sample of the hidden positives. It averages 1 on them, and
+        is 0 on unlabeled rows.
+    scores_ : ndarray of shape (n_rows,)
+        The held-out chance that each row is labeled.
+    cells_ : ndarray of shape (n_rows, n_partitions)
+        Each row's cell in each partition.
+    evidence_ : Evidence
+        The counts behind the estimate.
+    """
+
+    def __init__(
+        self,
+        classifier: Any = None,
+        *,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.classifier = classifier
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the chance that new unlabeled rows are negative, and positive.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_rows, n_columns)
+            Rows like the unlabeled ones. For the training rows, use ``posterior_``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            In the order of ``classes_``.
+        """
+        Z = self._transform_inputs(X)
+        points = self._embedding(Z)
+        if self.classifier is None:
+            scores = self._scorer.predict(points)
+        else:
+            scores = self._scorer.predict_proba(Z)[:, 1]
+        rough = _rough_posterior(self._ratio_at(self._place(points)), scores)
+        positive = _sharpen(rough, self._offset)
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likelier hidden class of new unlabeled rows, in the coding of the marks."""
+        positive = self.predict_proba(X)[:, 1] > 0.5
+        return self.classes_[positive.astype(int)]
+
+    def _fit(self, Z: Any, labeled: np.ndarray) -> None:
+        rng = check_random_state(self.random_state)
+        points, importances = self._fit_scores(Z, labeled, rng)
+        self._fit_partitions(points[labeled], importances, rng)
+        self.cells_ = self._place(points)
+        self._ratios = [
+            hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in self.cells_.T
+        ]
+        ratio = self._ratio_at(self.cells_)
+        rough = _rough_posterior(ratio, self.scores_)
+        self.evidence_ = evidence = self._count(labeled, ratio, rough)
+        self.prior_, self.interval_ = evidence.prior, evidence.interval
+        self.bias_detected_ = evidence.bias_detected
+
+        self._offset = _offset_for_mean(rough[~labeled], self.prior_)
+        self.posterior_ = np.where(labeled, 1.0, _sharpen(rough, self._offset))
+        weights = np.where(labeled, ratio if ratio[labeled].any() else 1.0, 0.0)
+        self.weights_ = weights / weights[labeled].mean()
+        self._own_up(labeled)
+
+    def _fit_scores(
+        self, Z: Any, labeled: np.ndarray, rng: np.random.RandomState
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Set ``scores_``. Return the rows' coordinates, and how much each coordinate matters."""
+        seed = rng.randint(2**31 - 1)
+        groups = duplicate_groups(Z)
+        weight = _training_weights(groups, labeled, rng)
+        self._embedding = Embedding(Z[weight > 0], seed)
+        points = self._embedding(Z)
+        self._scorer: Any
+        if self.classifier is None:
+            self._scorer = Blend(
+                points, labeled, groups=groups, weight=weight, seed=seed, n_jobs=self.n_jobs
+            )
+            self.scores_ = self._scorer.scores
+            return points, self._scorer.importances
+        self.scores_ = cross_fitted_scores(
+            self.classifier, Z, labeled, n_jobs=self.n_jobs, random_state=seed
+        )
+        self._scorer = seeded_clone(self.classifier, rng).fit(Z, labeled.astype(int))
+        return points, np.ones(points.shape[1])
+
+    def _fit_partitions(
+        self, points: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
+    ) -> None:
+        # Stretching the columns that predict the mark finds a bias that lies along a few of them.
+        plain, stretched = np.ones_like(points[0]), np.sqrt(importances).astype(points.dtype)
+        plans = [(n, plain) for n in PLAIN_CELLS] + [(n, stretched) for n in STRETCHED_CELLS]
+        most_cells = max(len(points) // LABELED_PER_CELL, 1)
+        points = points[rng.permutation(len(points))[:CLUSTERED_ROWS]]
+        self._partitions = []
+        for n_cells, stretch in plans:
+            kmeans = KMeans(
+                min(n_cells, most_cells), n_init=1, max_iter=15, random_state=rng.randint(2**31 - 1)
+            )
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                self._partitions.append((stretch, kmeans.fit(points * stretch)))
+
+    def _place(self, points: np.ndarray) -> np.ndarray:
+        return np.column_stack([k.predict(points * stretch) for stretch, k in self._partitions])
+
+    def _ratio_at(self, cells: np.ndarray) -> np.ndarray:
+        """Average the ratios of each row's cells. A cell that no training row fell in has 0."""
+        padded = (np.pad(ratios, (0, cells.max())) for ratios in self._ratios)
+        return np.mean([c[cell] for c, cell in zip(padded, cells.T, strict=True)], axis=0)
+
+    def _count(self, labeled: np.ndarray, ratio: np.ndarray, rough: np.ndarray) -> Evidence:
+        n_labeled, n_unlabeled = int(labeled.sum()), int((~labeled).sum())
+        strict = [
+            hidden_per_labeled(self.scores_, labeled, cells=cells, top=0.25)[cells[labeled]].sum()
+            for cells in self.cells_.T
+        ]
+        return Evidence(
+            pooled=float(hidden_per_labeled(self.scores_, labeled)[0] * n_labeled / n_unlabeled),
+            local=float(ratio[labeled].sum() / n_unlabeled),
+            strict=float(np.mean(strict) / n_unlabeled),
+            doubtful=float(np.mean(((rough > DOUBTFUL[0]) & (rough < DOUBTFUL[1]))[~labeled])),
+            n_labeled=n_labeled,
+            n_unlabeled=n_unlabeled,
+        )
+
+    def _own_up(self, labeled: np.ndarray) -> None:
+        if labeled.sum() < FEW_LABELED:
+            advise(f"Only {labeled.sum()} rows are labeled, so the estimate is rough.")
+        if not _scores_say_something(self.scores_, labeled):
+            self.interval_, self.bias_detected_ = (0.0, 1.0), False
+            advise(
+                "The features hardly tell labeled rows from unlabeled ones, so the estimate is "
+                "only an upper bound. Either nearly all rows are positive, or the features say "
+                "nothing about the class."
+            )
+        elif self.evidence_.doubtful > MUCH_DOUBT:
+            advise(
+                f"The scores separate poorly: {self.evidence_.doubtful:.0%} of the unlabeled rows "
+                "are doubtful. Where the classes overlap, the estimate is only an upper bound."
+            )
+
+
+def _training_weights(
+    groups: np.ndarray, labeled: np.ndarray, rng: np.random.RandomState
+) -> np.ndarray:
+    """Thin out a large table by whole groups, and weight the rows kept to stand for the rest."""
+    has_label = np.bincount(groups, weights=labeled) > 0
+    chance = np.minimum(TRAINING_ROWS / np.bincount(has_label, minlength=2)[has_label * 1], 1)
+    return ((rng.random_sample(len(chance)) < chance) / chance)[groups]
+
+
+def _rough_posterior(ratio: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return hidden positives per labeled row, times labeled rows per unlabeled one."""
+    return ratio * scores / np.maximum(1 - scores, 1e-3)
+
+
+def _sharpen(rough: np.ndarray, offset: float) -> np.ndarray:
+    return special.expit(SHARPNESS * np.log(rough + 1e-9) + offset)
+
+
+def _offset_for_mean(rough: np.ndarray, prior: float) -> float:
+    target = np.clip(prior, 1e-6, 1 - 1e-6)
+    return optimize.brentq(lambda offset: _sharpen(rough, offset).mean() - target, -200, 200)
+
+
+def _scores_say_something(scores: np.ndarray, labeled: np.ndarray) -> bool:
+    """Test whether labeled rows outrank unlabeled ones by more than chance."""
+    test = stats.mannwhitneyu(
+        scores[labeled], scores[~labeled], alternative="greater", method="asymptotic"
+    )
+    return bool(test.pvalue < 0.01)

@@ -1,0 +1,133 @@
+"""What ``estimate_prior`` returns, and how it reads."""
+
+from __future__ import annotations
+
+import html
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+ASSUMPTION = (
+    "The estimate assumes that every kind of positive has some labeled rows, and that the most "
+    "typical of them look like no negative. Data cannot confirm this: negatives that look "
+    "positive make it too high, and a kind that is never labeled makes it too low."
+)
+UNBIASED_LABELS = " This method also assumes that the labeled rows are a fair sample of positives."
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PriorResult:
+    """An estimate of the prior. The papers' methods leave the optional fields ``None``.
+
+    Attributes
+    ----------
+    prior : float
+        The share of positives among the unlabeled rows.
+    method : str
+        The method that gave it.
+    labeled : ndarray of bool
+        Which rows are labeled.
+    estimator : estimator
+        The fitted estimator. For the default method, it gives posteriors of new rows.
+    warnings : tuple of str
+        Advice about the data, and about how far to trust the estimate.
+    interval : tuple of float, optional
+        The 90% interval.
+    bias_detected : bool, optional
+        Whether some regions' positives are labeled clearly less often than others'.
+    posterior : ndarray or Series, optional
+        Each row's chance of being positive; 1 for labeled rows. It keeps a DataFrame's index.
+    weights : ndarray or Series, optional
+        Turns the labeled rows into a sample of the hidden positives. It averages 1 on them, and
+        is 0 on unlabeled rows.
+    regions : DataFrame, optional
+        A few regions, the least labeled first: the ``region`` in words, its ``labeled`` and
+        ``hidden`` positives, and the ``labeled_share`` of its positives. Unless
+        ``bias_detected``, their differences may be noise or overlap.
+    """
+
+    prior: float
+    method: str
+    labeled: np.ndarray
+    estimator: Any
+    warnings: tuple[str, ...] = ()
+    interval: tuple[float, float] | None = None
+    bias_detected: bool | None = None
+    posterior: Any = None
+    weights: Any = None
+    regions: Any = None
+
+    @property
+    def n_labeled(self) -> int:
+        """The number of labeled rows."""
+        return int(self.labeled.sum())
+
+    @property
+    def n_unlabeled(self) -> int:
+        """The number of unlabeled rows."""
+        return len(self.labeled) - self.n_labeled
+
+    @property
+    def n_hidden(self) -> int:
+        """The estimated number of positives among the unlabeled rows."""
+        return round(self.prior * self.n_unlabeled)
+
+    @property
+    def negative_weights(self) -> Any:
+        """Weights that turn the unlabeled rows into a sample of the negatives, averaging 1."""
+        if self.posterior is None:
+            return None
+        return (1 - self.posterior) * self.n_unlabeled / (1 - self.posterior).sum()
+
+    def summary(self) -> str:
+        """Return the estimate, the diagnosis and the warnings in plain words."""
+        findings, caveats = (
+            [textwrap.fill(paragraph, 80) for paragraph in part]
+            for part in (self._findings(), self._caveats())
+        )
+        if self.bias_detected:
+            findings.append("\n".join(map(_region_line, self.regions.itertuples())))
+        return "\n\n".join(findings + caveats)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        findings, caveats = (
+            "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in part)
+            for part in (self._findings(), self._caveats())
+        )
+        table = ""
+        if self.bias_detected:
+            regions: pd.DataFrame = self.regions.rename(columns={"labeled_share": "labeled share"})
+            table = regions.to_html(index=False, border=0, float_format="{:.0%}".format)
+        # The classes keep MathJax from reading dollar signs in a column's name as TeX.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{findings}{table}{caveats}</div>'
+
+    def _findings(self) -> list[str]:
+        count = (
+            f"About {self.n_hidden:,} of the {self.n_unlabeled:,} unlabeled rows are hidden "
+            f"positives, beside the {self.n_labeled:,} labeled ones. The prior is {self.prior:.3f}"
+        )
+        if self.interval is None:
+            return [f"{count}, by {self.method}."]
+        low, high = self.interval
+        count += (
+            f", with a 90% interval of {low:.3f} to {high:.3f} "
+            f"({low * self.n_unlabeled:,.0f} to {high * self.n_unlabeled:,.0f} rows)."
+        )
+        if not self.bias_detected:
+            return [count, "No labeling bias was detected, though a mild one would go unseen."]
+        return [count, "The labels look biased: positives are labeled less often in some regions."]
+
+    def _caveats(self) -> list[str]:
+        uncorrected = self.method in ("alphamax", "elkan-noto")
+        assumption = ASSUMPTION + UNBIASED_LABELS * uncorrected
+        return [*(f"Warning: {warning}" for warning in self.warnings), assumption]
+
+
+def _region_line(region: Any) -> str:
+    return f"  {region.labeled_share:4.0%} labeled, {region.hidden:,} hidden: {region.region}"

@@ -1,0 +1,98 @@
+"""Our default estimator beside its own parts, Algorithm 1 and two other libraries."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pu_lib.datasets import DATASET_NAMES, load_dataset
+from pu_lib.prior import CorrectedPrior, LocalPrior, hidden_per_labeled
+from pu_lib.prior.local import PLAIN_CELLS
+from pu_lib.studies.biases import BIASES, sample_with_bias
+from pu_lib.studies.peers import PEERS, require_peers
+from pu_lib.studies.protocols import Sample
+from pu_lib.studies.runner import Study
+from pu_lib.studies.storage import StudyError
+
+# Raised whenever a change to the code alters the trials, so that old and new ones never mix.
+REVISION = 1
+METHODS = ("local", "corrected", *PEERS)
+
+
+def rivals_study(
+    *, draws: int = 10, first_seed: int = 0, datasets: Sequence[str] = DATASET_NAMES
+) -> Study:
+    """Plan the comparison of four prior estimators under five kinds of labeling.
+
+    It needs pulearn and pu-toolbox, from the ``rivals`` extra.
+
+    Parameters
+    ----------
+    draws : int, default=10
+        The draws for each data set and kind of bias. Every method sees the same ones.
+    first_seed : int, default=0
+        The draws have consecutive seeds from this one.
+    datasets : sequence of str
+        The data sets; all twelve by default.
+
+    Returns
+    -------
+    Study
+        A trial gives one row, with the true ``prior`` and a ``method``'s ``estimate``. Rows of the
+        default method also hold its interval, its verdict on bias, the share of unlabeled rows
+        that its posterior misreads, and the estimates of its parts.
+    """
+    if first_seed < 0:
+        raise StudyError(f"The first seed must not be negative; got {first_seed}.")
+    require_peers()
+    names = [load_dataset(name).name for name in sorted(set(datasets))]
+    trials = [
+        {"dataset": name, "bias": bias, "seed": seed, "method": method}
+        for seed in range(first_seed, first_seed + draws)
+        for name in names
+        for bias in BIASES
+        for method in METHODS
+    ]
+    settings = {"revision": REVISION, "draws": draws, "first_seed": first_seed, "datasets": names}
+    return Study("rivals", settings, trials, run_trial)
+
+
+def run_trial(dataset: str, bias: str, seed: int, method: str) -> list[dict[str, Any]]:
+    """Draw one sample, and estimate its prior by one method."""
+    sample = sample_with_bias(load_dataset(dataset), bias, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):
+        if method == "local":
+            figures = _local_figures(sample, seed)
+        elif method == "corrected":
+            figures = {"estimate": CorrectedPrior(random_state=seed).fit(sample.X, sample.s).prior_}
+        else:
+            figures = {"estimate": PEERS[method](sample.X, sample.s)}
+    figures = {"prior": sample.prior} | figures
+    return [{name: round(float(value), 4) for name, value in figures.items()}]
+
+
+def _local_figures(sample: Sample, seed: int) -> dict[str, float]:
+    model = LocalPrior(random_state=seed).fit(sample.X, sample.s)
+    labeled = sample.s == 1
+
+    def count_in_plain_cells(scores: np.ndarray) -> float:
+        hidden = [
+            hidden_per_labeled(scores, labeled, cells=cells)[cells[labeled]].sum()
+            for cells in model.cells_.T[: len(PLAIN_CELLS)]
+        ]
+        return float(np.mean(hidden) / (~labeled).sum())
+
+    return {
+        "estimate": model.prior_,
+        "low": model.interval_[0],
+        "high": model.interval_[1],
+        "flagged": model.bias_detected_,
+        "misread": np.mean(((model.posterior_ > 0.5) != sample.y)[~labeled]),
+        "one_cell": model.evidence_.pooled,
+        "forest_cells": count_in_plain_cells(model._scorer.parts[:, 0]),
+        "blend_cells": count_in_plain_cells(model.scores_),
+        "stretched_cells": model.evidence_.local,
+    }
