@@ -11,6 +11,7 @@ from pu_lib.plots.alphamax import (
 from pu_lib.plots.classify import (
     plot_against_paper,
     plot_boundaries,
+    plot_digits,
     plot_excess_risk,
     plot_tangent,
 )
@@ -36,6 +37,7 @@ __all__ = [
     "plot_curves",
     "plot_densities",
     "plot_diagnosis",
+    "plot_digits",
     "plot_elbow",
     "plot_error_boxes",
     "plot_estimates",

@@ -1,4 +1,4 @@
-"""Decision boundaries, the cost of a wrong prior, and the USPS table."""
+"""The USPS digits, decision boundaries, errors, and the cost of a wrong prior."""
 
 from __future__ import annotations
 
@@ -15,6 +15,30 @@ from pu_lib.plots.style import COLORS, SERIES, new_axes
 
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "o^sD"
+
+
+def plot_digits(images: np.ndarray, digits: np.ndarray, *, ax: Axes | None = None) -> Axes:
+    """Show the first three images of each digit.
+
+    Parameters
+    ----------
+    images : ndarray of shape (n_images, height, width)
+        Grey levels, with ink as the greater.
+    digits : ndarray of shape (n_images,)
+        The digit in each image, from 0 to 9.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
+    ax = new_axes(ax, size=(6.0, 2.3))
+    framed = [np.pad(images[digits == digit][:3], ((0, 0), (2, 2), (2, 2))) for digit in range(10)]
+    sheet = np.hstack([np.vstack(column) for column in framed])
+    ax.imshow(sheet, cmap="gray_r", extent=(-0.5, 9.5, 3.5, 0.5))
+    ax.set(xlabel="digit", ylabel="example", xticks=range(10), yticks=[1, 2, 3])
+    return ax
 
 
 def plot_boundaries(
@@ -149,5 +173,5 @@ def plot_excess_risk(
     assumed = trials.index.get_level_values(0)
     ax.plot(assumed, trials, "o", color=COLORS["ramp"], markersize=4, alpha=0.45, label="ramp")
     ax.set(xlabel=r"assumed prior $\hat\pi$", ylabel="excess risk", xlim=(0, 1))
-    ax.legend(frameon=False, loc="upper right")
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return ax
