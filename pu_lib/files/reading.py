@@ -62,6 +62,7 @@ def read_table(path: Path, options: ReadOptions) -> Table:
         )
     labeled = parse_marks(cells[label], options.positive)
     features, decimal = parse_features(cells.drop(columns=list(unused)), options, separator)
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds back.
     return Table(cells, features, labeled, separator, decimal)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pu_lib.files.layout import BATCH_CELLS
 from pu_lib.files.table import Table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
@@ -70,31 +72,32 @@ def write_ranked(path: Path, table: Table, posterior: ArrayLike) -> None:
         ranked.insert(position, name, values)
     if path.suffix.lower() == ".parquet":
         ranked.to_parquet(path, index=False)
-        return
+    elif path.suffix.lower() == ".tsv":
+        _write_text(path, ranked, "\t", table.decimal)
+    elif table.separator == ";":  # It comes from a spreadsheet that expects semicolons back.
+        _write_text(path, ranked, ";", table.decimal)
+    else:
+        _write_text(path, ranked, ",", ".")
 
-    # A file with semicolons comes from a spreadsheet that expects them back.
-    separator = "\t" if path.suffix.lower() == ".tsv" else ";" if table.separator == ";" else ","
-    texts = {
-        name: _defused(ranked[name]) for name in ranked.columns if ranked[name].dtype.kind in "OU"
-    }
-    header = _defused(pd.Series(ranked.columns))
+
+def _write_text(path: Path, table: pd.DataFrame, separator: str, decimal: str) -> None:
+    header = _as_text(pd.Series(table.columns), decimal)
+    columns = [_as_text(column, decimal) for _, column in table.items()]
     # Excel takes UTF-8 for another encoding unless it starts with a byte-order mark.
-    is_ascii = all(column.dropna().str.isascii().all() for column in [header, *texts.values()])
-    for name, column in texts.items():
-        ranked[name] = column
-    ranked.to_csv(
-        path,
-        sep=separator,
-        decimal="." if separator == "," else table.decimal,
-        header=header.tolist(),
-        index=False,
-        encoding="utf-8" if is_ascii else "utf-8-sig",
-        lineterminator="\r\n",  # So that a cell with either half of it is quoted.
-    )
+    is_ascii = all(column.str.isascii().all() for column in [header, *columns])
+    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(header)
+        step = BATCH_CELLS // len(columns) + 1
+        for start in range(0, len(table), step):
+            batch = [column.iloc[start : start + step].to_numpy(object) for column in columns]
+            writer.writerows(zip(*batch, strict=True))
 
 
-def _defused(column: pd.Series) -> pd.Series:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    texts = column.astype("str")
+def _as_text(column: pd.Series, decimal: str) -> pd.Series:
+    """Return the cells as text, with an apostrophe before any that would run as a formula."""
+    texts = column.astype("str").fillna("")
+    if column.dtype.kind == "f":
+        return texts.str.replace(".", decimal)
     risky = texts.str.match(FORMULA) & ~texts.str.fullmatch(SIGNED_NUMBER)
     return texts.mask(risky, "'" + texts) if risky.any() else texts

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 from collections.abc import Iterable
 
@@ -13,8 +14,11 @@ class PUWarning(UserWarning):
 
 
 def advise(message: str) -> None:
-    """Give the user a :class:`PUWarning`."""
-    warnings.warn(message, PUWarning, stacklevel=2)
+    """Give a :class:`PUWarning` that points at the user's own line of code."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("pu_lib.", "sklearn.")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, PUWarning, stacklevel=level)
 
 
 def listing(values: Iterable[object], *, most: int = 8) -> str:

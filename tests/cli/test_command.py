@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from pu_lib.cli import main, progress
+from pu_lib.cli.arguments import build_parser
+from pu_lib.studies import read_results
+
+BOOK = Path(__file__).parents[2] / "book"
+ESTIMATE = ["estimate", str(BOOK / "example.csv"), "--label", "fraud"]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_example_gives_a_report_a_ranked_file_and_a_figure(capsys):
+    assert main([*ESTIMATE, "--output", "ranked.csv", "--plot", "figure.png"]) == 0
+    text = capsys.readouterr().out
+    assert main([*ESTIMATE, "--output", "again.csv", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+
+    assert (report["n_labeled"], report["n_unlabeled"]) == (283, 2717)
+    assert report["interval"][0] < 444 / 2717 < report["interval"][1]  # The generator's truth.
+    assert "'claim_id'" in text and "2,717" in text
+    assert all(f"`{key}`" in (BOOK / "command_line.md").read_text() for key in report)
+    assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("ranked.csv").read_bytes() == Path("again.csv").read_bytes()
+
+    ranked, source = (pd.read_csv(p, dtype=str) for p in ("ranked.csv", BOOK / "example.csv"))
+    assert ranked["posterior"].astype(float).is_monotonic_decreasing
+    ranked.index = ranked["source_row"].astype(int) - 2
+    expected = source[source["fraud"].isna()]
+    assert ranked[source.columns].sort_index().fillna("").to_dict() == expected.fillna("").to_dict()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        ([], 2, "required"),
+        (ESTIMATE[:2], 2, "--label"),
+        ([*ESTIMATE, "--skip-rows", "-1"], 2, "--skip-rows"),
+        ([*ESTIMATE, "--encoding", "klingon"], 2, "klingon"),
+        ([*ESTIMATE, "--separator", "ab"], 2, "one character"),
+        (["estimate", "absent.csv", "--label", "a"], 1, "absent.csv does not exist"),
+        (["estimate", ".", "--label", "a"], 1, "is not a file"),
+        ([*ESTIMATE[:3], "frod"], 1, "'fraud'"),
+        ([*ESTIMATE[:3], "amount"], 1, "Column 'amount'"),
+        ([*ESTIMATE, "--output", "absent/ranked.csv"], 1, "does not exist"),
+        ([*ESTIMATE, "--output", "ranked.doc"], 1, ".csv, .tsv"),
+        ([*ESTIMATE, "--plot", "figure"], 1, ".png"),
+        (["study", "uci", "--draws", "0"], 2, "--draws"),
+        (["study", "uci", "--datasets", "irises"], 1, "irises"),
+        (["study", "usps", "--datasets", "pima"], 1, "--datasets"),
+    ],
+)
+def test_a_mistake_gets_one_line(capsys, arguments, code, cause):
+    with pytest.raises(SystemExit) as ended:
+        sys.exit(main(arguments))
+    out, err = capsys.readouterr()
+    assert (ended.value.code, out, err.count("\n")) == (code, "", 1)
+    assert cause in err
+    assert not list(Path().iterdir())
+
+
+def in_new_process(preamble, arguments):
+    code = f"import sys; {preamble}; from pu_lib.cli import main; sys.exit(main({arguments}))"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_help_needs_none_of_the_slow_imports():
+    done = in_new_process("sys.modules.update(numpy=None, duckdb=None)", ["estimate", "--help"])
+    assert done.returncode == 0 and "--label" in done.stdout
+
+
+def test_a_missing_extra_is_named():
+    done = in_new_process("sys.modules.update(duckdb=None)", ESTIMATE)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "pip install 'pu-lib[cli]'" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["estimate", "study"])
+def test_every_flag_is_in_the_book(capsys, command):
+    with pytest.raises(SystemExit):
+        build_parser().parse_args([command, "--help"])
+    flags = {word.strip("[],") for word in capsys.readouterr().out.split() if "--" in word}
+    manual = (BOOK / "command_line.md").read_text()
+    assert {flag for flag in flags if f"`{flag}" not in manual} == {"--help"}
+
+
+def test_long_work_shows_progress_and_short_work_does_not(capsys, monkeypatch):
+    with progress.progress("Short"):
+        pass
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    with progress.progress("Long"):
+        while not (printed := capsys.readouterr()).err:
+            time.sleep(0.01)
+    assert printed.err.startswith("Long") and not printed.out
+
+
+def test_a_study_runs_and_guards_its_folder(capsys):
+    study = ["study", "uci", "--datasets", "housing", "--draws", "1", "--jobs", "1"]
+    assert main([*study, "--first-seed", "7"]) == 0
+    assert set(read_results("results/uci")["seed"]) == {7}
+    assert main(study) == 1
+    assert "other settings" in capsys.readouterr().err
