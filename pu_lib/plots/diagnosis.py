@@ -41,10 +41,15 @@ def plot_diagnosis(result: PriorResult, *, ax: Axes | None = None) -> Axes:
         label="hidden (estimated)",
     )
     ax.bar_label(hidden, [f"{share:.0%} labeled" for share in regions["labeled_share"]], padding=4)
-    names = [textwrap.fill(name, 30, max_lines=4) for name in regions["region"]]
+    names = [_wrapped(name) for name in regions["region"]]
     ax.set_yticks(rows, names, fontsize="small", parse_math=False)
     ax.set(xlabel="positives", ylabel="region", xlim=(0, 1.4 * (labeled + regions["hidden"]).max()))
     verdict = "The labels look biased" if result.bias_detected else "No labeling bias was detected"
     ax.set_title(verdict, loc="left", pad=24)
     ax.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.97), ncols=2, frameon=False)
     return ax
+
+
+def _wrapped(region: str) -> str:
+    conditions = region.replace(" and ", "\nand ").splitlines()
+    return "\n".join(textwrap.fill(condition, 32, max_lines=2) for condition in conditions)

@@ -7,7 +7,12 @@ import pandas as pd
 
 
 def hidden_per_labeled(
-    scores: np.ndarray, labeled: np.ndarray, *, cells: np.ndarray | None = None, top: float = 0.5
+    scores: np.ndarray,
+    labeled: np.ndarray,
+    *,
+    cells: np.ndarray | None = None,
+    top: float = 0.5,
+    small_sample: bool = False,
 ) -> np.ndarray:
     """Estimate how many hidden positives each cell holds for each labeled row.
 
@@ -24,6 +29,9 @@ def hidden_per_labeled(
         The cell of each row, numbered from 0. By default there is one cell.
     top : float, default=0.5
         The share of each cell's labeled rows that counts as its best.
+    small_sample : bool, default=False
+        Whether to undo a shortfall of one part in ``n + 1``, in a cell of ``n`` labeled rows. It
+        arises because the cut always falls on a labeled row.
 
     Returns
     -------
@@ -43,4 +51,5 @@ def hidden_per_labeled(
         n_unlabeled = np.bincount(cells[rows & ~labeled], minlength=n_cells)
         return n_unlabeled / np.maximum(np.bincount(cells[rows & labeled], minlength=n_cells), 1)
 
-    return np.minimum(ratio(high), ratio(True))
+    n_labeled = np.maximum(np.bincount(cells[labeled], minlength=n_cells), 1)
+    return np.minimum(ratio(high) * (1 + small_sample / n_labeled), ratio(True))

@@ -51,10 +51,10 @@ def _name_leaves(tree: Any, encoder: TableEncoder) -> dict[int, str]:
     while pending:
         node, conditions = pending.pop()
         if tree.children_left[node] < 0:
-            names[node] = " and ".join(conditions.values()) or "all rows"
+            names[node] = " and ".join(conditions[key] for key in sorted(conditions)) or "all rows"
             continue
         column, threshold = tree.feature[node], tree.threshold[node]
         for child, above in ((tree.children_left[node], False), (tree.children_right[node], True)):
             condition = encoder.describe(column, threshold, above)
-            pending.append((child, conditions | {(column, above): condition}))
+            pending.append((child, conditions | {(column, not above): condition}))
     return names

@@ -19,6 +19,14 @@ def duplicate_groups(Z: Any) -> np.ndarray:
     saw such a value could not learn how often it is labeled, and a table of a few yes/no columns
     would get meaningless scores. Those rows count as separate observations.
     """
+    groups = identical_rows(Z)
+    n_rows = len(groups)
+    common = np.bincount(groups)[groups] >= max(COMMON_ROWS, COMMON_SHARE * n_rows)
+    return pd.factorize(np.where(common, n_rows + np.arange(n_rows), groups))[0]
+
+
+def identical_rows(Z: Any) -> np.ndarray:
+    """Give each row a number from 0 up, the same for rows with the same values."""
     if sparse.issparse(Z):
         Z = sparse.csr_array(Z, copy=True)
         Z.sum_duplicates()
@@ -27,7 +35,4 @@ def duplicate_groups(Z: Any) -> np.ndarray:
         contents = (Z.indices[span].tobytes() + Z.data[span].tobytes() for span in spans)
     else:
         contents = (row.tobytes() for row in Z + 0.0)  # Adding zero turns -0.0 into 0.0.
-    groups = pd.factorize(np.fromiter(map(hash, contents), np.int64))[0]
-    n_rows = len(groups)
-    common = np.bincount(groups)[groups] >= max(COMMON_ROWS, COMMON_SHARE * n_rows)
-    return pd.factorize(np.where(common, n_rows + np.arange(n_rows), groups))[0]
+    return pd.factorize(np.fromiter(map(hash, contents), np.int64))[0]

@@ -4,40 +4,49 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from pu_lib.prior.counting import hidden_per_labeled
+
 # An unlabeled row is doubtful if a first, rough posterior falls in this range.
 DOUBTFUL = (0.15, 0.5)
-OVERLAP_DISCOUNT = 0.7
+DOUBT_WEIGHT = 0.8
 # What each of Evidence.doubts adds below and above the estimate, and the cut for bias.
 # tests/tools/calibrate.py fits them, on data other than the twelve UCI sets.
-BELOW = (0.01, 0.4, 0.0, 0.5)
-ABOVE = (0.02, 0.3, 0.3, 0.5)
+BELOW = (0.01, 0.2, 0.0, 0.5, 0.2)
+ABOVE = (0.02, 0.3, 0.3, 0.5, 0.0)
 BIAS_CUT = 0.08
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What :class:`LocalPrior` counted. The first four are shares of the unlabeled rows.
+    """What :class:`LocalPrior` counted. All but the last two are shares of the unlabeled rows.
 
     Attributes
     ----------
     pooled : float
         The hidden positives found with one cell, as if the labels were unbiased.
     local : float
-        The hidden positives found cell by cell.
+        The hidden positives found cell by cell, counting among the top half of the scores.
+    generous : float
+        The same among the top 65%, which is steadier, but which overlap inflates more.
     strict : float
-        The same, counted among each cell's top quarter of scores, which overlap inflates less.
+        The same among the top quarter, which overlap inflates less.
+    clear : float
+        The rows that look clearly negative.
     doubtful : float
-        The rows that look neither negative nor more likely positive than not.
+        The rows that look negative, but not clearly.
     n_labeled, n_unlabeled : int
         The numbers of rows.
     """
 
     pooled: float
     local: float
+    generous: float
     strict: float
+    clear: float
     doubtful: float
     n_labeled: int
     n_unlabeled: int
@@ -48,19 +57,26 @@ class Evidence:
         return max(self.local - self.pooled, 0.0)
 
     @property
-    def prior(self) -> float:
-        """The local count, moved down as far as doubtful rows exceed the gap, and up otherwise.
+    def overlap(self) -> float:
+        """The doubtful share of the rows that look negative; near 1 if there are hardly any."""
+        return (self.doubtful + 0.01) / (self.doubtful + self.clear + 0.01)
 
-        Doubtful rows come from overlapping classes, which inflate the count, or from rarely
-        labeled positives, which it misses. The gap says how many are of the second kind.
+    @property
+    def prior(self) -> float:
+        """The generous count if the classes separate, and a more cautious one if they overlap.
+
+        Doubtful rows come from overlap, which inflates a count, or from rarely labeled positives,
+        which it misses. The gap hints at how many are of the second kind.
         """
-        shift = OVERLAP_DISCOUNT * self.doubtful * (self.gap - self.doubtful)
-        return float(np.clip(self.local + shift, 0, 1))
+        count = (1 - self.overlap) * self.generous + self.overlap * self.local
+        shift = DOUBT_WEIGHT * self.doubtful * (self.gap - self.doubtful)
+        return float(np.clip(count + shift, 0, 1))
 
     @property
     def doubts(self) -> np.ndarray:
         """The sources of error that the interval adds up."""
-        return np.array([1, self.doubtful, self.gap, self._noise * self.local])
+        noise, blur = self._noise * self.local, self.overlap**3 * self.local
+        return np.array([1, self.doubtful, self.gap, noise, blur])
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -83,3 +99,29 @@ class Evidence:
     def _noise(self) -> float:
         # The relative standard error of a ratio of two counts.
         return math.sqrt(1 / (self.pooled * self.n_unlabeled + 2) + 1 / self.n_labeled)
+
+
+def gather_evidence(
+    scores: np.ndarray, labeled: np.ndarray, partitions: np.ndarray, rough: np.ndarray
+) -> Evidence:
+    """Make the counts, from the rows' cells (a column a partition) and rough posteriors."""
+    n_unlabeled = int((~labeled).sum())
+
+    def count(partitions: np.ndarray, **options: Any) -> float:
+        hidden = [
+            hidden_per_labeled(scores, labeled, cells=cells, **options)[cells[labeled]].sum()
+            for cells in partitions.T
+        ]
+        return float(np.mean(hidden) / n_unlabeled)
+
+    clear, doubtful, _ = np.bincount(np.digitize(rough[~labeled], DOUBTFUL), minlength=3)
+    return Evidence(
+        pooled=count(np.zeros_like(partitions[:, :1])),
+        local=count(partitions),
+        generous=count(partitions, top=0.65, small_sample=True),
+        strict=count(partitions, top=0.25),
+        clear=float(clear / n_unlabeled),
+        doubtful=float(doubtful / n_unlabeled),
+        n_labeled=int(labeled.sum()),
+        n_unlabeled=n_unlabeled,
+    )

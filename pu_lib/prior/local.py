@@ -15,9 +15,9 @@ from pu_lib.inputs.advice import advise
 from pu_lib.prior.base import BasePriorEstimator
 from pu_lib.prior.blend import Blend
 from pu_lib.prior.counting import hidden_per_labeled
-from pu_lib.prior.duplicates import duplicate_groups
+from pu_lib.prior.duplicates import duplicate_groups, identical_rows
 from pu_lib.prior.embedding import Embedding
-from pu_lib.prior.evidence import DOUBTFUL, Evidence
+from pu_lib.prior.evidence import gather_evidence
 from pu_lib.prior.scores import cross_fitted_scores, seeded_clone
 
 TRAINING_ROWS = 20_000  # Of each mark. All rows are scored and counted.
@@ -26,7 +26,8 @@ PLAIN_CELLS, STRETCHED_CELLS = (16, 20, 24, 32, 48), (16, 24, 32)
 LABELED_PER_CELL = 7
 SHARPNESS = 2.0
 FEW_LABELED = 50
-MUCH_DOUBT = 0.25
+MUCH_OVERLAP = 0.7
+WEAK_SIGNAL, NO_SIGNAL = 0.01, 0.3
 
 
 class LocalPrior(BasePriorEstimator):
@@ -112,15 +113,18 @@ class LocalPrior(BasePriorEstimator):
 
     def _fit(self, Z: Any, labeled: np.ndarray) -> None:
         rng = check_random_state(self.random_state)
-        points, importances = self._fit_scores(Z, labeled, rng)
+        held_out, points, importances = self._fit_scores(Z, labeled, rng)
         self._fit_partitions(points[labeled], importances, rng)
+        # Holding out a labeled row lowers its score, which must not rank it below its twins.
+        twins = identical_rows(Z)
+        self.scores_ = (np.bincount(twins, held_out) / np.bincount(twins))[twins]
         self.cells_ = self._place(points)
         self._ratios = [
             hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in self.cells_.T
         ]
         ratio = self._ratio_at(self.cells_)
         rough = _rough_posterior(ratio, self.scores_)
-        self.evidence_ = evidence = self._count(labeled, ratio, rough)
+        self.evidence_ = evidence = gather_evidence(self.scores_, labeled, self.cells_, rough)
         self.prior_, self.interval_ = evidence.prior, evidence.interval
         self.bias_detected_ = evidence.bias_detected
 
@@ -132,8 +136,8 @@ class LocalPrior(BasePriorEstimator):
 
     def _fit_scores(
         self, Z: Any, labeled: np.ndarray, rng: np.random.RandomState
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Set ``scores_``. Return the rows' coordinates, and how much each coordinate matters."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the held-out scores, the rows' coordinates, and how much each of those matters."""
         seed = rng.randint(2**31 - 1)
         groups = duplicate_groups(Z)
         weight = _training_weights(groups, labeled, rng)
@@ -144,13 +148,12 @@ class LocalPrior(BasePriorEstimator):
             self._scorer = Blend(
                 points, labeled, groups=groups, weight=weight, seed=seed, n_jobs=self.n_jobs
             )
-            self.scores_ = self._scorer.scores
-            return points, self._scorer.importances
-        self.scores_ = cross_fitted_scores(
+            return self._scorer.scores, points, self._scorer.importances
+        scores = cross_fitted_scores(
             self.classifier, Z, labeled, n_jobs=self.n_jobs, random_state=seed
         )
         self._scorer = seeded_clone(self.classifier, rng).fit(Z, labeled.astype(int))
-        return points, np.ones(points.shape[1])
+        return scores, points, np.ones(points.shape[1])
 
     def _fit_partitions(
         self, points: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
@@ -176,35 +179,22 @@ class LocalPrior(BasePriorEstimator):
         padded = (np.pad(ratios, (0, cells.max())) for ratios in self._ratios)
         return np.mean([c[cell] for c, cell in zip(padded, cells.T, strict=True)], axis=0)
 
-    def _count(self, labeled: np.ndarray, ratio: np.ndarray, rough: np.ndarray) -> Evidence:
-        n_labeled, n_unlabeled = int(labeled.sum()), int((~labeled).sum())
-        strict = [
-            hidden_per_labeled(self.scores_, labeled, cells=cells, top=0.25)[cells[labeled]].sum()
-            for cells in self.cells_.T
-        ]
-        return Evidence(
-            pooled=float(hidden_per_labeled(self.scores_, labeled)[0] * n_labeled / n_unlabeled),
-            local=float(ratio[labeled].sum() / n_unlabeled),
-            strict=float(np.mean(strict) / n_unlabeled),
-            doubtful=float(np.mean(((rough > DOUBTFUL[0]) & (rough < DOUBTFUL[1]))[~labeled])),
-            n_labeled=n_labeled,
-            n_unlabeled=n_unlabeled,
-        )
-
     def _own_up(self, labeled: np.ndarray) -> None:
         if labeled.sum() < FEW_LABELED:
             advise(f"Only {labeled.sum()} rows are labeled, so the estimate is rough.")
-        if not _scores_say_something(self.scores_, labeled):
+        by_chance = _chance_of_such_scores(self.scores_, labeled)
+        if by_chance > NO_SIGNAL:
             self.interval_, self.bias_detected_ = (0.0, 1.0), False
+        if by_chance > WEAK_SIGNAL:
             advise(
                 "The features hardly tell labeled rows from unlabeled ones, so the estimate is "
                 "only an upper bound. Either nearly all rows are positive, or the features say "
                 "nothing about the class."
             )
-        elif self.evidence_.doubtful > MUCH_DOUBT:
+        elif self.evidence_.overlap > MUCH_OVERLAP:
             advise(
-                f"The scores separate poorly: {self.evidence_.doubtful:.0%} of the unlabeled rows "
-                "are doubtful. Where the classes overlap, the estimate is only an upper bound."
+                "The scores separate poorly: few unlabeled rows look clearly negative. If the "
+                "classes overlap, the estimate is only an upper bound."
             )
 
 
@@ -231,9 +221,9 @@ def _offset_for_mean(rough: np.ndarray, prior: float) -> float:
     return optimize.brentq(lambda offset: _sharpen(rough, offset).mean() - target, -200, 200)
 
 
-def _scores_say_something(scores: np.ndarray, labeled: np.ndarray) -> bool:
-    """Test whether labeled rows outrank unlabeled ones by more than chance."""
+def _chance_of_such_scores(scores: np.ndarray, labeled: np.ndarray) -> float:
+    """Return the chance that labeled rows would outrank unlabeled ones this much by luck."""
     test = stats.mannwhitneyu(
         scores[labeled], scores[~labeled], alternative="greater", method="asymptotic"
     )
-    return bool(test.pvalue < 0.01)
+    return float(np.nan_to_num(test.pvalue, nan=1.0))  # NaN if all scores tie.

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 ASSUMPTION = (
-    "The estimate assumes that every kind of positive has some labeled rows, and that the most "
-    "typical of them look like no negative. Data cannot confirm this: negatives that look "
-    "positive make it too high, and a kind that is never labeled makes it too low."
+    "The estimate assumes that the labels are right, that every kind of positive has some labeled "
+    "rows, and that the most typical of them look like no negative. Data cannot confirm this. "
+    "Wrong labels and negatives that look positive make it too high, and a kind that is never "
+    "labeled makes it too low."
 )
 UNBIASED_LABELS = " This method also assumes that the labeled rows are a fair sample of positives."
 
