@@ -117,6 +117,8 @@ def _distinct_texts(values: pd.Series, name: str) -> tuple[NDArray[np.intp], pd.
             "be a string, a date or a number."
         ) from error
     texts = pd.Series(distinct).astype("str").str.strip()
+    if np.asarray(distinct).dtype.kind == "f":
+        texts = texts.str.removesuffix(".0")  # One gap turns a column of whole codes into floats.
     return codes, texts.mask(texts == "").reindex(range(len(texts) + 1))
 
 

@@ -38,6 +38,8 @@ def as_table(X: Any) -> Any:
     """Return a DataFrame, or else a float array or CSR matrix, within the limits on size."""
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
+    if np.ma.isMaskedArray(X):
+        X = X.astype(float).filled(np.nan)
     if isinstance(X, list | tuple) or getattr(getattr(X, "dtype", None), "kind", "") in set("OU"):
         cells = np.asarray(X)
         if cells.ndim == 2 and cells.dtype.kind in "OU":
@@ -45,7 +47,7 @@ def as_table(X: Any) -> Any:
     if isinstance(X, pd.DataFrame):
         if X.empty:
             raise ValueError(f"The table has no {'columns' if len(X) else 'rows'}.")
-        if not all(isinstance(dtype, pd.SparseDtype) for dtype in X.dtypes):
+        if not all(isinstance(t, pd.SparseDtype) and t.fill_value == 0 for t in X.dtypes):
             check_size(*X.shape)
             return X.rename(columns=str) if "mixed" in X.columns.inferred_type else X
     if len(shape := getattr(X, "shape", ())) == 2:

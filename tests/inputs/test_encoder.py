@@ -52,6 +52,11 @@ def test_new_rows_may_hold_new_categories_and_new_gaps():
     np.testing.assert_allclose(Z, [[20, 0, 0, 0, 0, 2 / 3, 7, 1, 0, 0]])
 
 
+def test_codes_are_recognised_when_a_gap_has_made_them_floats():
+    Z = TableEncoder().fit(TABLE).transform(TABLE.assign(size=[3.0, 1.0, np.nan]))
+    assert Z[:, 2:5].tolist() == [[0, 0, 1], [1, 0, 0], [0, 0, 0]]
+
+
 def test_text_that_spells_numbers_or_dates_is_read_as_such():
     days = pd.date_range("1970-01-01", periods=30)
     table = pd.DataFrame({"n": [f"{i}.5" for i in range(29)] + ["?"], "day": days.astype(str)})
@@ -78,6 +83,14 @@ def test_rare_categories_are_pooled():
     with pytest.warns(PUWarning, match="100 categories"):
         Z = TableEncoder().fit_transform(pd.DataFrame({"town": towns}))
     assert Z.sum(axis=0).tolist() == [9] * 40
+
+
+@pytest.mark.parametrize(
+    "X",
+    [np.ma.masked_equal([[1], [-9], [3]], -9), pd.DataFrame([1, np.nan, 3], dtype="Sparse[float]")],
+)
+def test_other_ways_to_write_a_gap(X):
+    assert TableEncoder().fit_transform(X).tolist() == [[1, 0], [2, 1], [3, 0]]
 
 
 def test_a_sparse_matrix_with_gaps_stays_sparse_and_unchanged():
