@@ -1,4 +1,4 @@
-"""Minimising any of the objectives, by the concave-convex procedure (CCCP) where it is needed."""
+"""Minimising an objective, by the concave-convex procedure (CCCP) where it is needed."""
 
 from __future__ import annotations
 

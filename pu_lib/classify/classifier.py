@@ -16,8 +16,9 @@ from pu_lib.classify.features import automatic_penalty, fit_rbf, fit_scaler
 from pu_lib.classify.newton import Solution
 from pu_lib.classify.objective import Objective, row_shares
 from pu_lib.classify.scoring import negative_pu_risk
-from pu_lib.inputs import PUInputMixin, check_prior
+from pu_lib.inputs import PUInputMixin, PUWarning, check_prior
 from pu_lib.inputs.advice import advise, listing
+from pu_lib.prior import LocalPrior
 
 LOSSES = ("ramp", "hinge", "double-hinge", "hinge-less-penalty")
 KERNELS = ("linear", "rbf")
@@ -72,8 +73,6 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         A convex loss has one value.
     converged_ : bool
         Whether the last convex problem was solved to within 1e-9, and the rounds came to rest.
-    prior_estimator_ : LocalPrior or None
-        The fitted estimator, if the prior was "auto".
     """
 
     def __init__(
@@ -110,7 +109,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
             The mark ``s``: which rows are labeled.
         sample_weight : array of shape (n_rows,), optional
             How many times each row counts within its sample, labeled or unlabeled. The prior
-            then refers to the weighted unlabeled rows.
+            then refers to the weighted unlabeled rows; "auto" takes their mean posterior.
 
         Returns
         -------
@@ -189,12 +188,13 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     def _fit_prior(self, Z: Any, labeled: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Set the prior, and return the rows' weights with any correction for biased labels."""
         if self.prior != "auto":
-            self.prior_, self.prior_estimator_ = float(self.prior), None
+            self.prior_ = float(self.prior)
             return weights
-        from pu_lib.prior import LocalPrior
-
-        self.prior_estimator_ = local = LocalPrior(random_state=self.random_state).fit(Z, labeled)
-        estimate = local.prior_
+        with warnings.catch_warnings():
+            # The user has heard this already, with the column's own name.
+            warnings.filterwarnings("ignore", "The mark is given away", PUWarning)
+            local = LocalPrior(random_state=self.random_state).fit(Z, labeled)
+        estimate = float(np.average(local.posterior_[~labeled], weights=weights[~labeled]))
         self.prior_ = float(np.clip(estimate, LEAST_PRIOR, 1 - LEAST_PRIOR))
         if self.prior_ != estimate:
             advise(
@@ -229,7 +229,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
             remedy = (
                 "The hinge loss does this at large priors: try loss='ramp'."
                 if collapsed
-                else f"Check the prior ({self.prior_:.3g}), or try a smaller alpha or other columns."
+                else f"Check the prior ({self.prior_:.3g}), or try another alpha or kernel."
             )
             advise(f"The classifier calls every unlabeled row {side}. {remedy}")
 
@@ -243,4 +243,7 @@ def _weighted_rows(
     for name, rows in (("labeled", labeled), ("unlabeled", ~labeled)):
         if not kept[rows].any():
             raise ValueError(f"Every {name} row has a weight of zero, which leaves one class only.")
-    return (Z, labeled, weights) if kept.all() else (Z[kept], labeled[kept], weights[kept])
+    if not kept.all():
+        Z, labeled, weights = Z[kept], labeled[kept], weights[kept]
+    # Weights count as repeats of a row, unless they are too small to mean that.
+    return Z, labeled, weights / min(1.0, weights.mean())

@@ -11,7 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 from pu_lib.inputs import make_scaler
 
-RARE_SHARE = 0.05
+# A column set in under this share of the rows stops growing, and one set in under this many fades.
+RARE_SHARE, FEW_ROWS = 0.05, 20
 # Chosen on the ten bundled UCI tables, where it was best for both kernels.
 PENALTY_PER_NOISE = 0.3
 
@@ -25,8 +26,9 @@ def fit_scaler(Z: Any, weights: np.ndarray) -> StandardScaler:
     is_set = Z != 0
     # A product would first copy a dense mask as floats.
     filled = weights @ is_set if sparse.issparse(Z) else np.einsum("i,ij->j", weights, is_set)
-    rarity = np.where(filled > 0, filled / (RARE_SHARE * weights.sum()), 1.0)
-    scaler.scale_ /= np.sqrt(np.minimum(rarity, 1.0))
+    common = RARE_SHARE * weights.sum()
+    rarity = np.minimum(filled / common, 1) * np.minimum(filled / min(FEW_ROWS, common), 1) ** 2
+    scaler.scale_ /= np.sqrt(np.where(filled > 0, rarity, 1.0))
     return scaler
 
 
@@ -49,9 +51,7 @@ def automatic_penalty(
     That is ``variance * (4 prior² / n + 1 / n')``. With less, a flexible classifier learns which
     rows are labeled, and drives the PU risk below zero.
     """
-    # Weights count as repeats of a row, unless they are too small to mean that.
-    repeats = weights / min(1.0, weights.mean())
-    noise = np.sum((shares * np.where(labeled, 2 * prior, 1.0)) ** 2 / repeats)
+    noise = np.sum((shares * np.where(labeled, 2 * prior, 1.0)) ** 2 / weights)
     return float(PENALTY_PER_NOISE * total_variance(Z, weights) * noise)
 
 

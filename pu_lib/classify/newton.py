@@ -108,27 +108,45 @@ def newton_step(
     total = curvature.sum()
     centre = curvature @ rows / total
     target = centre * intercept_gradient - gradient
-    size = len(gradient)
-    if size > MAX_FACTORED_COLUMNS:
-        columns = rows.T
-
-        def multiply(v: np.ndarray) -> np.ndarray:
-            return alpha * v + columns @ (curvature * (rows @ v - centre @ v))
-
-        operator = LinearOperator((size, size), multiply, dtype=float)
-        step = cg(operator, target, rtol=0.01, maxiter=200)[0]
-    else:
-        if sparse.issparse(rows):
-            hessian = (rows.T @ rows.multiply(curvature[:, None])).toarray()
-            hessian -= total * np.outer(centre, centre)
-        else:
-            rows -= centre
-            rows *= np.sqrt(curvature)[:, None]
-            hessian = rows.T @ rows
-        # The relative term keeps the matrix positive definite when rounding swamps alpha.
-        hessian.flat[:: size + 1] += alpha + 1e-13 * hessian.diagonal()
-        step = lapack.dposv(hessian, target)[1]
+    solve = _solve_iteratively if len(gradient) > MAX_FACTORED_COLUMNS else _solve_directly
+    step = solve(rows, curvature, centre, alpha, target)
     return step, -intercept_gradient / total - centre @ step
+
+
+def _solve_directly(
+    rows: Any, curvature: np.ndarray, centre: np.ndarray, alpha: float, target: np.ndarray
+) -> np.ndarray:
+    if sparse.issparse(rows):
+        hessian = (rows.T @ rows.multiply(curvature[:, None])).toarray()
+        hessian -= curvature.sum() * np.outer(centre, centre)
+    else:
+        rows -= centre
+        rows *= np.sqrt(curvature)[:, None]
+        hessian = rows.T @ rows
+    # The relative term keeps the matrix positive definite when rounding swamps alpha.
+    hessian.flat[:: len(target) + 1] += alpha + 1e-13 * hessian.diagonal()
+    return lapack.dposv(hessian, target)[1]
+
+
+def _solve_iteratively(
+    rows: Any, curvature: np.ndarray, centre: np.ndarray, alpha: float, target: np.ndarray
+) -> np.ndarray:
+    squares = curvature @ (rows.power(2) if sparse.issparse(rows) else rows**2)
+    # The other columns feel only the penalty.
+    step, used = target / alpha, np.flatnonzero(squares)
+    if len(used) == 0:
+        return step
+    rows, centre = rows[:, used], centre[used]
+    columns = rows.T
+
+    def multiply(v: np.ndarray) -> np.ndarray:
+        return alpha * v + columns @ (curvature * (rows @ v - centre @ v))
+
+    hessian = LinearOperator((len(used), len(used)), multiply, dtype=float)
+    # Damp only the heavy columns. Scaling the light ones too would split eigenvalues that coincide.
+    damping = sparse.diags_array(1 / (alpha + squares[used] + squares.sum() / min(rows.shape)))
+    step[used] = cg(hessian, target[used], rtol=0.01, maxiter=200, M=damping)[0]
+    return step
 
 
 def _step_length(

@@ -60,7 +60,7 @@ def _best_cut(objective: Objective, direction: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _descend_sigmoid(objective: Objective, guess: Solution) -> Solution:
-    """Minimise the PU risk with the loss ``(1 - tanh(z)) / 2``, which is symmetric like the ramp."""
+    """Minimise the PU risk with the loss ``(1 - tanh(z)) / 2``, symmetric like the ramp."""
     Z, alpha = objective.Z, objective.alpha
     costs = objective.shares * np.where(objective.labeled, -objective.prior, 0.5)
 

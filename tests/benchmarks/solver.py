@@ -1,0 +1,87 @@
+"""The classifier's solver beside libsvm, and its cost as the rows grow: python solver.py"""
+
+import warnings
+from functools import partial
+
+import numpy as np
+from measuring import compared, cpu_seconds, in_fresh_process, record, scaled
+from sklearn.svm import SVC
+
+from pu_lib import PUClassifier
+from pu_lib.inputs import PUWarning
+from pu_lib.studies import usps_sample
+from pu_lib.studies.usps import DIGITS, PRIORS
+from pu_lib.theory import pu_risk
+
+ALPHA = 1e-4
+PRIOR = 0.4
+
+
+def gaussians(n_rows):
+    rng = np.random.default_rng(0)
+    labeled = np.arange(n_rows) < n_rows // 2
+    X = rng.normal(size=(n_rows, 20))
+    X[labeled | (rng.random(n_rows) < PRIOR)] += 0.6
+    return X, labeled.astype(int)
+
+
+def objective(model, X, s, prior):
+    w = model.coef_[0]
+    g = X @ w + model.intercept_
+    return pu_risk(g[s == 1], g[s == 0], prior=prior, loss="hinge") + ALPHA / 2 * w @ w
+
+
+def race(X, s, prior, repeats):
+    """Return our time, libsvm's, and how far our objective lies above its."""
+    ours = PUClassifier(loss="hinge", prior=prior, alpha=ALPHA, standardize=False)
+    costs = {1: prior / np.sum(s == 1), 0: 0.5 / np.sum(s == 0)}
+    theirs = SVC(kernel="linear", C=1 / ALPHA, class_weight=costs)
+    times = [cpu_seconds(partial(model.fit, X, s), repeats=repeats)[1] for model in (ours, theirs)]
+    return *times, objective(ours, X, s, prior) - objective(theirs, X, s, prior)
+
+
+def against_libsvm(task, problems, *, repeats, speedup):
+    ours, theirs, above = np.array([race(*problem, repeats) for problem in problems]).T
+    assert above.max() <= 1e-9, "libsvm found a lower objective."
+    assert theirs.mean() >= speedup * ours.mean(), f"{task}: {theirs.mean() / ours.mean():.1f}x"
+    return compared(
+        task,
+        seconds=ours.mean(),
+        peer='SVC(kernel="linear")',
+        peer_seconds=theirs.mean(),
+        quality=f"objective never higher; lower by up to {-above.min():.0e}",
+    )
+
+
+def fit_seconds(loss, n_rows):
+    X, s = gaussians(n_rows)
+    model, seconds = cpu_seconds(partial(PUClassifier(loss=loss, prior=PRIOR).fit, X, s), repeats=2)
+    assert model.converged_
+    return seconds
+
+
+def growth(loss):
+    rows = []
+    for n_rows in (10_000, 100_000, 1_000_000):
+        seconds, _, gigabytes = in_fresh_process(fit_seconds, loss, n_rows)
+        assert gigabytes < 2
+        assert not rows or seconds <= 15 * rows[-1]["seconds"], (seconds, rows)
+        task = f"PUClassifier, {loss} loss, 20 columns"
+        rows.append(scaled(task, rows=n_rows, seconds=seconds, gigabytes=gigabytes))
+    return rows
+
+
+def main():
+    warnings.simplefilter("ignore", PUWarning)  # The hinge collapses at the large priors.
+    samples = [(usps_sample(d, prior=p, random_state=0)[0], p) for d in DIGITS for p in PRIORS]
+    table = [(sample.X, sample.s, prior) for sample, prior in samples]
+    large = [(*gaussians(20_000), PRIOR)]
+    rows = [
+        against_libsvm("Hinge fit, mean of the 54 USPS problems", table, repeats=2, speedup=5),
+        against_libsvm("Hinge fit, 20,000 rows of 20 columns", large, repeats=1, speedup=50),
+    ]
+    record("solver", rows + growth("hinge") + growth("ramp"))
+
+
+if __name__ == "__main__":
+    main()
