@@ -45,15 +45,29 @@ def estimate_performance(result: PriorResult, scores: Any, *, threshold: float =
     flagged = called[~labeled].mean()
     recall = np.average(called[labeled], weights=weights[labeled])
     hits = min(prior * recall, flagged)
-    # Against the unlabeled rows, a positive meets another positive with chance π and wins half.
-    mixed_auc = roc_auc_score(labeled, scores, sample_weight=np.where(labeled, weights, 1))
     figures = {
         "precision": _share(hits, flagged),
         "recall": recall,
         "f1": _share(2 * hits, flagged + prior),
-        "roc_auc": _share(mixed_auc - prior / 2, 1 - prior),
+        "roc_auc": _roc_auc(result, scores, weights),
     }
     return pd.Series(figures, dtype=float)
+
+
+def _roc_auc(result: PriorResult, scores: np.ndarray, weights: np.ndarray) -> float:
+    def against(unlabeled_weights: Any) -> float:
+        row_weights = np.where(result.labeled, weights, unlabeled_weights)
+        return float(roc_auc_score(result.labeled, scores, sample_weight=row_weights))
+
+    # Among the unlabeled rows, a positive meets another with chance π, and wins half the time.
+    unmixed = _share(against(1.0) - result.prior / 2, 1 - result.prior)
+    if result.posterior is None or result.prior == 1:
+        return unmixed
+    # Squaring the odds keeps uncertain positives from passing for negatives.
+    positive = np.asarray(result.posterior)
+    direct = against((1 - positive) ** 2 / (positive**2 + (1 - positive) ** 2))
+    # Positives that were missed pull both towards one half, so the bolder one is the better.
+    return max(unmixed, direct, key=lambda auc: abs(auc - 0.5))
 
 
 def _share(part: float, whole: float) -> float:

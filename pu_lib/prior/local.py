@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import optimize, special, stats
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from pu_lib.inputs.advice import advise
 from pu_lib.prior.base import BasePriorEstimator
 from pu_lib.prior.blend import Blend
+from pu_lib.prior.cells import cluster_partitions, tree_partitions
 from pu_lib.prior.counting import hidden_per_labeled
 from pu_lib.prior.duplicates import duplicate_groups, identical_rows
 from pu_lib.prior.embedding import Embedding
@@ -21,9 +19,6 @@ from pu_lib.prior.evidence import gather_evidence
 from pu_lib.prior.scores import cross_fitted_scores, seeded_clone
 
 TRAINING_ROWS = 20_000  # Of each mark. All rows are scored and counted.
-CLUSTERED_ROWS = 4_000
-PLAIN_CELLS, STRETCHED_CELLS = (16, 20, 24, 32, 48), (16, 24, 32)
-LABELED_PER_CELL = 7
 SHARPNESS = 2.0
 FEW_LABELED = 50
 MUCH_OVERLAP = 0.7
@@ -65,7 +60,8 @@ class LocalPrior(BasePriorEstimator):
     scores_ : ndarray of shape (n_rows,)
         The held-out chance that each row is labeled.
     cells_ : ndarray of shape (n_rows, n_partitions)
-        Each row's cell in each partition.
+        Each row's cell in each partition: five by k-means, three by k-means on stretched columns,
+        and four by small trees.
     evidence_ : Evidence
         The counts behind the estimate.
     """
@@ -114,15 +110,14 @@ class LocalPrior(BasePriorEstimator):
     def _fit(self, Z: Any, labeled: np.ndarray) -> None:
         rng = check_random_state(self.random_state)
         held_out, points, importances = self._fit_scores(Z, labeled, rng)
-        self._fit_partitions(points[labeled], importances, rng)
         # Holding out a labeled row lowers its score, which must not rank it below its twins.
         twins = identical_rows(Z)
         self.scores_ = (np.bincount(twins, held_out) / np.bincount(twins))[twins]
-        self.cells_ = self._place(points)
-        self._ratios = [
-            hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in self.cells_.T
-        ]
-        ratio = self._ratio_at(self.cells_)
+
+        self._partitions: list[Any] = [*cluster_partitions(points[labeled], importances, rng)]
+        first_guess = _rough_posterior(self._fit_ratios(points, labeled), self.scores_)
+        self._partitions += tree_partitions(points, labeled, first_guess, rng)
+        ratio = self._fit_ratios(points, labeled)
         rough = _rough_posterior(ratio, self.scores_)
         self.evidence_ = evidence = gather_evidence(self.scores_, labeled, self.cells_, rough)
         self.prior_, self.interval_ = evidence.prior, evidence.interval
@@ -155,24 +150,16 @@ class LocalPrior(BasePriorEstimator):
         self._scorer = seeded_clone(self.classifier, rng).fit(Z, labeled.astype(int))
         return scores, points, np.ones(points.shape[1])
 
-    def _fit_partitions(
-        self, points: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
-    ) -> None:
-        # Stretching the columns that predict the mark finds a bias that lies along a few of them.
-        plain, stretched = np.ones_like(points[0]), np.sqrt(importances).astype(points.dtype)
-        plans = [(n, plain) for n in PLAIN_CELLS] + [(n, stretched) for n in STRETCHED_CELLS]
-        most_cells = max(len(points) // LABELED_PER_CELL, 1)
-        points = points[rng.permutation(len(points))[:CLUSTERED_ROWS]]
-        self._partitions = []
-        for n_cells, stretch in plans:
-            kmeans = KMeans(
-                min(n_cells, most_cells), n_init=1, max_iter=15, random_state=rng.randint(2**31 - 1)
-            )
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                self._partitions.append((stretch, kmeans.fit(points * stretch)))
+    def _fit_ratios(self, points: np.ndarray, labeled: np.ndarray) -> np.ndarray:
+        """Count in the partitions so far, and return the hidden positives per label at each row."""
+        self.cells_ = self._place(points)
+        self._ratios = [
+            hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in self.cells_.T
+        ]
+        return self._ratio_at(self.cells_)
 
     def _place(self, points: np.ndarray) -> np.ndarray:
-        return np.column_stack([k.predict(points * stretch) for stretch, k in self._partitions])
+        return np.column_stack([partition(points) for partition in self._partitions])
 
     def _ratio_at(self, cells: np.ndarray) -> np.ndarray:
         """Average the ratios of each row's cells. A cell that no training row fell in has 0."""

@@ -1,6 +1,7 @@
 """Seeded samples that carry their truth, the studies built on them, and one runner for all."""
 
 from pu_lib.studies.biases import BIASES, sample_with_bias
+from pu_lib.studies.downstream import downstream_study, measured_performance
 from pu_lib.studies.protocols import (
     Sample,
     biased_sample,
@@ -24,9 +25,11 @@ __all__ = [
     "average_ranks",
     "best_by_t_test",
     "biased_sample",
+    "downstream_study",
     "draw_sample",
     "load_results",
     "mean_errors",
+    "measured_performance",
     "positive_clusters",
     "published_usps_table",
     "read_results",

@@ -10,12 +10,12 @@ import numpy as np
 
 from pu_lib.datasets import DATASET_NAMES, load_dataset
 from pu_lib.prior import CorrectedPrior, LocalPrior, hidden_per_labeled
-from pu_lib.prior.local import PLAIN_CELLS
+from pu_lib.prior.cells import PLAIN_CELLS
 from pu_lib.studies.biases import BIASES, sample_with_bias
 from pu_lib.studies.peers import PEERS, require_peers
+from pu_lib.studies.planning import plan_draws
 from pu_lib.studies.protocols import Sample
 from pu_lib.studies.runner import Study
-from pu_lib.studies.storage import StudyError
 
 # Raised whenever a change to the code alters the trials, so that old and new ones never mix.
 REVISION = 1
@@ -45,22 +45,12 @@ def rivals_study(
         default method also hold its interval, its verdict on bias, the share of unlabeled rows
         that its posterior misreads, and the estimates of its parts.
     """
-    if first_seed < 0:
-        raise StudyError(f"The first seed must not be negative; got {first_seed}.")
     require_peers()
-    names = [load_dataset(name).name for name in sorted(set(datasets))]
-    trials = [
-        {"dataset": name, "bias": bias, "seed": seed, "method": method}
-        for seed in range(first_seed, first_seed + draws)
-        for name in names
-        for bias in BIASES
-        for method in METHODS
-    ]
-    settings = {"revision": REVISION, "draws": draws, "first_seed": first_seed, "datasets": names}
-    return Study("rivals", settings, trials, run_trial)
+    trials, settings = plan_draws(draws, first_seed, datasets, bias=BIASES, method=METHODS)
+    return Study("rivals", {"revision": REVISION, **settings}, trials, run_trial)
 
 
-def run_trial(dataset: str, bias: str, seed: int, method: str) -> list[dict[str, Any]]:
+def run_trial(dataset: str, bias: str, method: str, seed: int) -> list[dict[str, Any]]:
     """Draw one sample, and estimate its prior by one method."""
     sample = sample_with_bias(load_dataset(dataset), bias, random_state=seed)
     with warnings.catch_warnings(action="ignore"):
@@ -94,5 +84,5 @@ def _local_figures(sample: Sample, seed: int) -> dict[str, float]:
         "one_cell": model.evidence_.pooled,
         "forest_cells": count_in_plain_cells(model._scorer.parts[:, 0]),
         "blend_cells": count_in_plain_cells(model.scores_),
-        "stretched_cells": model.evidence_.local,
+        "all_cells": model.evidence_.local,
     }

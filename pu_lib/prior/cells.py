@@ -1,0 +1,75 @@
+"""The partitions that the default estimator counts in. Each maps coordinates to cell numbers."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.tree import DecisionTreeClassifier
+
+PLAIN_CELLS, STRETCHED_CELLS, TREE_CELLS = (16, 20, 24, 32, 48), (16, 24, 32), (3, 4, 6, 8)
+LABELED_PER_CELL = 7
+FITTED_ROWS = 4_000
+
+
+class ClusterCells:
+    """Clusters of the labeled rows, after multiplying each coordinate by ``stretch``."""
+
+    def __init__(
+        self, points: np.ndarray, n_cells: int, stretch: np.ndarray, rng: np.random.RandomState
+    ) -> None:
+        self._stretch = stretch.astype(points.dtype)
+        n_cells = min(n_cells, max(len(points) // LABELED_PER_CELL, 1))
+        self._kmeans = KMeans(n_cells, n_init=1, max_iter=15, random_state=rng.randint(2**31 - 1))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self._kmeans.fit(points[rng.permutation(len(points))[:FITTED_ROWS]] * self._stretch)
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Return the cell of each row."""
+        return self._kmeans.predict(points * self._stretch)
+
+
+class TreeCells:
+    """The leaves of a small tree that tells labeled rows from likely hidden positives."""
+
+    def __init__(
+        self,
+        points: np.ndarray,
+        labeled: np.ndarray,
+        weight: np.ndarray,
+        n_cells: int,
+        rng: np.random.RandomState,
+    ) -> None:
+        positives = np.flatnonzero(weight)
+        rows = rng.choice(positives, min(len(positives), FITTED_ROWS))
+        self._tree = DecisionTreeClassifier(
+            max_leaf_nodes=n_cells,
+            max_features=0.7,
+            min_weight_fraction_leaf=0.06,
+            min_impurity_decrease=4 / len(rows),  # About what the best split gains by luck.
+            random_state=rng.randint(2**31 - 1),
+        ).fit(points[rows], labeled[rows], sample_weight=weight[rows])
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Return the cell of each row."""
+        leaves = np.flatnonzero(self._tree.tree_.children_left < 0)
+        return np.searchsorted(leaves, self._tree.apply(points))
+
+
+def cluster_partitions(
+    labeled_points: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
+) -> list[ClusterCells]:
+    """Cluster the labeled rows as they are, and with the columns that predict the mark stretched."""
+    plans = [(n_cells, np.ones_like(importances)) for n_cells in PLAIN_CELLS]
+    plans += [(n_cells, np.sqrt(importances)) for n_cells in STRETCHED_CELLS]
+    return [ClusterCells(labeled_points, n_cells, stretch, rng) for n_cells, stretch in plans]
+
+
+def tree_partitions(
+    points: np.ndarray, labeled: np.ndarray, rough: np.ndarray, rng: np.random.RandomState
+) -> list[TreeCells]:
+    """Cut where the labeling rate jumps along one column, which clusters tend to straddle."""
+    weight = np.where(labeled, 1, np.interp(rough, (0.15, 0.45), (0, 1)))
+    return [TreeCells(points, labeled, weight, n_cells, rng) for n_cells in TREE_CELLS]
