@@ -46,7 +46,6 @@ class TreeCells:
         rows = rng.choice(positives, min(len(positives), FITTED_ROWS))
         self._tree = DecisionTreeClassifier(
             max_leaf_nodes=n_cells,
-            max_features=0.7,
             min_weight_fraction_leaf=0.06,
             min_impurity_decrease=4 / len(rows),  # About what the best split gains by luck.
             random_state=rng.randint(2**31 - 1),
@@ -61,7 +60,7 @@ class TreeCells:
 def cluster_partitions(
     labeled_points: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
 ) -> list[ClusterCells]:
-    """Cluster the labeled rows as they are, and with the columns that predict the mark stretched."""
+    """Cluster the labeled rows as they are, and with the mark's best predictors stretched."""
     plans = [(n_cells, np.ones_like(importances)) for n_cells in PLAIN_CELLS]
     plans += [(n_cells, np.sqrt(importances)) for n_cells in STRETCHED_CELLS]
     return [ClusterCells(labeled_points, n_cells, stretch, rng) for n_cells, stretch in plans]

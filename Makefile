@@ -1,0 +1,46 @@
+# Every target sets up .venv from requirements.txt first.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+READY := .venv/ready
+NBVAL := --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg
+# Notebook kernels start whichever python is first on the path.
+export PATH := $(BIN):$(PATH)
+
+.PHONY: book test lint browser-test install-test refresh faults coverage benchmarks
+
+book: $(READY)
+	rm -rf _build # A repeated build would hide the warnings of the first.
+	$(BIN)/jupyter-book build . -W --keep-going
+
+test: $(READY)
+	$(BIN)/pytest -n auto --dist loadfile $(NBVAL) book tests
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+browser-test: $(READY)
+	$(BIN)/pytest tests/browser/test_pages.py
+
+install-test: $(READY)
+	$(BIN)/python tests/tools/check_install.py
+
+refresh: $(READY)
+	$(BIN)/python tests/tools/refresh.py book/*.ipynb
+
+faults: $(READY)
+	$(BIN)/python tests/tools/faults.py
+
+coverage: $(READY)
+	$(BIN)/pytest $(NBVAL) book --cov --cov-fail-under 85
+
+benchmarks: $(READY)
+	$(BIN)/pip install --quiet -e ".[rivals]"
+	for topic in alphamax solver local command; do $(BIN)/python tests/benchmarks/$$topic.py || exit; done
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps -e .
+	touch $@

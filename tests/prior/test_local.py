@@ -1,0 +1,208 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pu_lib import estimate_prior
+from pu_lib.plots import plot_diagnosis
+from pu_lib.prior import (
+    AlphaMax,
+    CorrectedPrior,
+    ElkanNoto,
+    Evidence,
+    LocalPrior,
+    blend,
+    hidden_per_labeled,
+    local,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::pu_lib.inputs.PUWarning")
+seeded = settings(derandomize=True, deadline=None, database=None)
+
+
+def two_towns(rates, *, n_rows=3000, seed=0):
+    """Separable classes, whose positives are labeled at one rate in each town."""
+    rng = np.random.default_rng(seed)
+    y, town = rng.random(n_rows) < 0.5, rng.integers(2, size=n_rows)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 3)), columns=["signal", "a", "b"])
+    X = X.assign(signal=X["signal"] + 6 * y, town=np.where(town, "north", "south"))
+    return X, y & (rng.random(n_rows) < np.take(rates, town)), y
+
+
+@pytest.fixture(scope="module")
+def biased():
+    X, s, y = two_towns([0.7, 0.15])
+    return X, s, y, estimate_prior(X, s, random_state=0)
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    monkeypatch.setattr(blend, "N_TREES", 20)
+
+
+@parametrize_with_checks(
+    [LocalPrior()],
+    expected_failed_checks=lambda _: {
+        "check_fit2d_1feature": "Its marks mean three labeled rows, and five are needed."
+    },
+)
+def test_scikit_learn_conventions(estimator, check, few_trees):
+    check(estimator)
+
+
+@seeded
+@given(seed=st.integers(0, 10**6), top=st.floats(0.05, 1))
+def test_counting_agrees_with_a_loop(seed, top):
+    rng = np.random.default_rng(seed)
+    scores, labeled, cells = rng.random(60).round(1), rng.random(60) < 0.3, rng.integers(6, size=60)
+    expected = np.zeros(cells.max() + 1)
+    for cell in np.unique(cells[labeled]):
+        known, rest = scores[labeled & (cells == cell)], scores[~labeled & (cells == cell)]
+        cut = sorted(known)[int((1 - top) * (len(known) - 1))]
+        expected[cell] = min(sum(rest >= cut) / sum(known >= cut), len(rest) / len(known))
+    assert hidden_per_labeled(scores, labeled, cells=cells, top=top) == pytest.approx(expected)
+
+
+def test_the_small_sample_factor_removes_the_shortfall():
+    # 4,000 cells, each of 5 labeled rows, 10 hidden positives and 90 negatives that score 0.
+    cells, kind = np.divmod(np.arange(4000 * 105), 105)
+    scores = np.random.default_rng(0).random(len(cells)) * (kind < 15)
+    ratios = hidden_per_labeled(scores, kind < 5, cells=cells, small_sample=True)
+    assert ratios.mean() == pytest.approx(2, abs=0.05)
+
+
+def test_one_newton_step_matches_refitting_without_the_group():
+    rng = np.random.default_rng(0)
+    points, groups = np.repeat(rng.normal(size=(40, 4)), 2, axis=0), np.repeat(np.arange(40), 2)
+    labeled = points[:, 0] + rng.normal(size=80) > 0
+    model = blend._Logistic(5.0)
+    quick = model.fit_held_out(points, labeled, groups, np.ones(80))
+    refitted = [
+        LogisticRegression(C=0.2, tol=1e-8)
+        .fit(points[groups != group], labeled[groups != group])
+        .predict_proba(points[[row]])[0, 1]
+        for row, group in enumerate(groups)
+    ]
+    assert quick == pytest.approx(refitted, abs=0.003)
+    assert abs(model.predict(points) - refitted).max() > 0.05
+
+
+def test_copies_do_not_leak_their_mark():
+    rng = np.random.default_rng(0)
+    X, s = np.repeat(rng.normal(size=(300, 5)), 4, axis=0), np.repeat(rng.random(300) < 0.3, 4)
+    scores = LocalPrior(random_state=0).fit(X, s).scores_
+    assert stats.pointbiserialr(s, scores).statistic < 0.15
+
+
+def test_biased_labels_give_the_prior_and_the_classes(biased):
+    _, s, y, result = biased
+    assert result.prior == pytest.approx(y[~s].mean(), abs=0.04)
+    assert result.interval[0] < y[~s].mean() < result.interval[1]
+    assert result.estimator.evidence_.pooled < 0.5 * result.prior
+    assert result.bias_detected
+    assert np.mean((result.posterior > 0.5) != y) < 0.04
+    assert result.posterior[~s].mean() == pytest.approx(result.prior)
+
+
+def test_unbiased_labels_are_not_flagged():
+    X, s, y = two_towns([0.4, 0.4])
+    result = estimate_prior(X, s, random_state=0)
+    assert result.prior == pytest.approx(y[~s].mean(), abs=0.03)
+    assert not result.bias_detected
+
+
+def test_weights_recover_both_classes(biased):
+    X, s, y, result = biased
+    north = X["town"] == "north"
+    assert north[s].mean() < 0.25
+    assert np.average(north, weights=result.weights) == pytest.approx(
+        north[y & ~s].mean(), abs=0.06
+    )
+    assert np.average(X["signal"], weights=result.negative_weights) == pytest.approx(0, abs=0.3)
+
+
+def test_the_diagnosis_names_the_column_and_the_rate(biased):
+    *_, result = biased
+    worst = result.regions.loc[result.regions["hidden"].idxmax()]
+    assert "town is north" in worst["region"] or "town is not south" in worst["region"]
+    assert worst["labeled_share"] == pytest.approx(0.15, abs=0.04)
+    assert worst["region"] in result.summary()
+    bars = [bar.get_width() for bar in plot_diagnosis(result).patches]
+    assert sum(bars) == pytest.approx(result.n_labeled + result.n_hidden, abs=3)
+
+
+def test_new_rows_get_posteriors_after_pickling(biased):
+    model = pickle.loads(pickle.dumps(biased[3].estimator))
+    X, _, y = two_towns([0, 0], seed=1)
+    assert np.mean(model.predict(X) != y) < 0.05
+
+
+def test_a_column_name_stays_text_in_html():
+    X, s, _ = two_towns([0.7, 0.15], n_rows=1000)
+    page = estimate_prior(X.rename(columns={"town": "<b>"}), s, random_state=0)._repr_html_()
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
+
+
+def test_a_large_table_trains_on_a_weighted_part(biased, monkeypatch):
+    X, s, y, _ = biased
+    monkeypatch.setattr(local, "TRAINING_ROWS", 400)
+    model = LocalPrior(random_state=0).fit(X, s)
+    assert model.scores_.mean() == pytest.approx(s.mean(), abs=0.02)
+    assert model.prior_ == pytest.approx(y[~s].mean(), abs=0.05)
+
+
+def test_threads_do_not_change_the_result(biased):
+    X, s, _, result = biased
+    assert clone(result.estimator).set_params(n_jobs=2).fit(X, s).prior_ == result.prior
+
+
+def test_any_classifier_can_give_the_scores():
+    X, s, y = two_towns([0.4, 0.4])
+    classifier = make_pipeline(StandardScaler(), LogisticRegression())
+    model = LocalPrior(classifier, random_state=0).fit(X, s)
+    assert model.prior_ == pytest.approx(y[~s].mean(), abs=0.04)
+    assert np.mean(model.predict(X) != y) < 0.1
+    assert not hasattr(classifier[-1], "coef_")
+
+
+@seeded
+@given(shares=st.lists(st.floats(0, 1), min_size=6, max_size=6), n_labeled=st.integers(5, 10**6))
+def test_the_interval_holds_the_estimate_within_0_and_1(shares, n_labeled):
+    evidence = Evidence(*shares, n_labeled, 1000)
+    assert 0 <= evidence.interval[0] <= evidence.prior <= evidence.interval[1] <= 1
+
+
+@pytest.mark.parametrize(
+    ("method", "estimator"),
+    [
+        ("alphamax", AlphaMax()),
+        ("elkan-noto", ElkanNoto()),
+        ("corrected-alphamax", CorrectedPrior(AlphaMax())),
+        ("corrected-elkan-noto", CorrectedPrior(ElkanNoto())),
+    ],
+)
+def test_the_papers_methods_run_by_name(method, estimator):
+    X, s, _ = two_towns([0.5, 0.5], n_rows=400)
+    cells = {"cells": X["town"]} if method.startswith("corrected") else {}
+    result = estimate_prior(X, s, method=method, random_state=0, **cells)
+    assert result.prior == estimator.set_params(random_state=0).fit(X, s, **cells).prior_
+    assert result.interval is None
+    assert method in result.summary()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"method": "km2"}, "Unknown method"), ({"cells": [0]}, "no cells")]
+)
+def test_bad_options_name_their_cause(biased, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        estimate_prior(*biased[:2], **options)
