@@ -63,7 +63,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     Numbers stay as they are, dates become days, and a category becomes one feature for each of
     its 40 most common values. A missing value is filled in with the column's mean (zero for
     categories and sparse input), and a further feature flags it. IDs and free text are left out,
-    with a warning. Sparse input stays sparse.
+    with a warning. Sparse input stays sparse. In new rows, a gap in a dense column that had none
+    gets the mean, and no flag.
 
     Attributes
     ----------

@@ -54,7 +54,7 @@ def test_new_rows_may_hold_new_categories_and_new_gaps():
 
 def test_codes_are_recognised_when_a_gap_has_made_them_floats():
     Z = TableEncoder().fit(TABLE).transform(TABLE.assign(size=[3.0, 1.0, np.nan]))
-    assert Z[:, 2:5].tolist() == [[0, 0, 1], [1, 0, 0], [0, 0, 0]]
+    assert Z[:, 2:5].tolist() == [[0, 0, 1], [1, 0, 0], [1 / 3] * 3]
 
 
 def test_text_that_spells_numbers_or_dates_is_read_as_such():
