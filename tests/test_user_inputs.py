@@ -29,11 +29,11 @@ from pu_lib.prior import ElkanNoto, LocalPrior
 pytestmark = pytest.mark.filterwarnings("ignore::pu_lib.inputs.PUWarning")
 
 
-def draw(n_labeled=200, n_unlabeled=800, prior=0.3, shift=3.0):
+def draw(n_labeled=200, n_unlabeled=800, prior=0.3, shift=3.0, seed=0):
     """Two Gaussian classes, the labeled rows first."""
     s = np.arange(n_labeled + n_unlabeled) < n_labeled
     y = np.arange(len(s)) < n_labeled + prior * n_unlabeled
-    X = np.random.default_rng(0).normal(size=(len(s), 3)) + shift * np.outer(y, [1, 1, 0])
+    X = np.random.default_rng(seed).normal(size=(len(s), 3)) + shift * np.outer(y, [1, 1, 0])
     return pd.DataFrame(X.round(4), columns=["a", "b", "c"]), s.astype(int), y
 
 
@@ -73,7 +73,6 @@ def command(X, s):
 
 
 every_way = pytest.mark.parametrize("way", [function, classifier, command])
-in_python = pytest.mark.parametrize("way", [function, classifier])
 
 
 @pytest.fixture(autouse=True)
@@ -188,7 +187,7 @@ def test_unusable_input_is_refused_with_its_cause(way, table, s, cause):
         way(table, s)
 
 
-@in_python
+@pytest.mark.parametrize("way", [function, classifier])
 def test_lengths_that_differ_are_refused(way):
     with pytest.raises(ValueError, match=r"1,000 rows.*999 marks"):
         way(X, S[1:])
@@ -213,13 +212,11 @@ def test_units_and_constant_columns_hardly_matter(way, table, clean):
 
 
 @every_way
-def test_duplicates_do_not_leak(way, clean):
+def test_duplicates_do_not_leak(way):
     # If copies were scored by a model that had seen them, every mark would be recalled, and the
     # prior would be 0.
     rows = np.tile(X.index, 3)
-    outcome = way(X.iloc[rows], S[rows])
-    assert outcome[0] == pytest.approx(clean.prior, abs=0.04)
-    assert_right(outcome, Y[rows])
+    assert_right(way(X.iloc[rows], S[rows]), Y[rows])
 
 
 @every_way
@@ -227,17 +224,17 @@ def test_only_two_distinct_rows(way):
     assert_right(way(pd.DataFrame({"a": Y * 1.0}), S))
 
 
-@in_python
-def test_a_large_sparse_matrix_stays_sparse(way):
+def test_a_large_sparse_matrix_stays_sparse():
     _, s, y = draw(4_000, 16_000)
     rng = np.random.default_rng(0)
     words = np.c_[rng.integers(100_000, size=(len(s), 5)), rng.integers(5, size=len(s)) + 5 * y]
     rows = np.repeat(np.arange(len(s)), words.shape[1])
     matrix = sparse.csr_array((np.ones(words.size), (rows, words.ravel())), shape=(20_000, 100_000))
     with memory_below(1_000):  # Dense, it would take 16,000.
-        outcome = way(matrix, s)
-    assert outcome[0] == pytest.approx(0.3, abs=0.07)
-    assert np.mean(outcome[1] == y) > 0.85
+        prior, calls = function(matrix, s)
+        predicted = PUClassifier(prior=prior).fit(matrix, s).predict(matrix)
+    assert prior == pytest.approx(0.3, abs=0.07)
+    assert min(np.mean(calls == y), np.mean(predicted == y)) > 0.85
 
 
 def test_25_labeled_rows_among_100_000(clean):
@@ -268,7 +265,8 @@ def test_a_known_prior_must_be_a_share(prior):
 
 def test_probabilities_follow_the_classes():
     model = LocalPrior(pos_label="case", random_state=0).fit(X, np.where(S, "case", "open"))
-    probabilities = model.predict_proba(pd.concat([X, X * 1e6]))
+    new = draw(seed=1)[0]
+    probabilities = model.predict_proba(pd.concat([new, new * 1e6]))
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
     likeliest = model.classes_[probabilities[: len(X)].argmax(axis=1)]

@@ -38,8 +38,8 @@ def as_table(X: Any) -> Any:
     """Return a DataFrame, or else a float array or CSR matrix, within the limits on size."""
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
-    if np.ma.isMaskedArray(X):
-        X = X.astype(float).filled(np.nan)
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(float), np.nan)
     if isinstance(X, list | tuple) or getattr(getattr(X, "dtype", None), "kind", "") in set("OU"):
         cells = np.asarray(X)
         if cells.ndim == 2 and cells.dtype.kind in "OU":
