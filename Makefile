@@ -28,12 +28,14 @@ install-test: $(READY)
 
 refresh: $(READY)
 	$(BIN)/python tests/tools/refresh.py book/*.ipynb
+	$(BIN)/pu-lib estimate book/example.csv --label fraud --plot book/_static/diagnosis.png
 
 faults: $(READY)
 	$(BIN)/python tests/tools/faults.py
 
 coverage: $(READY)
-	$(BIN)/pytest $(NBVAL) book --cov --cov-fail-under 85
+	$(BIN)/pytest $(NBVAL) book --cov-fail-under 85 \
+		$(patsubst %,--cov=$(CURDIR)/pu_lib/%,theory prior classify studies)
 
 benchmarks: $(READY)
 	$(BIN)/pip install --quiet -e ".[rivals]"

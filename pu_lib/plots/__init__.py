@@ -15,7 +15,8 @@ from pu_lib.plots.classify import (
     plot_excess_risk,
     plot_tangent,
 )
-from pu_lib.plots.diagnosis import plot_diagnosis
+from pu_lib.plots.diagnosis import plot_diagnosis, plot_posterior
+from pu_lib.plots.rivals import plot_intervals, plot_method_errors
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.style import COLORS
 from pu_lib.plots.theory import plot_curves, plot_densities, plot_thresholds
@@ -42,9 +43,12 @@ __all__ = [
     "plot_error_boxes",
     "plot_estimates",
     "plot_excess_risk",
+    "plot_intervals",
     "plot_labeling_rates",
     "plot_likelihood_curves",
     "plot_mean_errors",
+    "plot_method_errors",
+    "plot_posterior",
     "plot_rank_boxes",
     "plot_sample",
     "plot_scores",

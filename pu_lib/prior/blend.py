@@ -85,7 +85,8 @@ class _Forest:
         return total / np.maximum(votes, 1)
 
     def predict(self, points: np.ndarray) -> np.ndarray:
-        return sum(_tree_scores(tree, points) for tree in self._trees) / len(self._trees)
+        total = sum((_tree_scores(tree, points) for tree in self._trees), np.zeros(len(points)))
+        return total / len(self._trees)
 
 
 def _grow(

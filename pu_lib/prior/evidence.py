@@ -12,7 +12,7 @@ from pu_lib.prior.counting import hidden_per_labeled
 
 # An unlabeled row is doubtful if a first, rough posterior falls in this range.
 DOUBTFUL = (0.15, 0.5)
-DOUBT_WEIGHT = 0.8
+DOUBT_WEIGHT = 0.9
 # What each of Evidence.doubts adds below and above the estimate, and the cut for bias.
 # tests/tools/calibrate.py fits them, on data other than the twelve UCI sets.
 BELOW = (0.01, 0.2, 0.0, 0.5, 0.2)

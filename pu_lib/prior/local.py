@@ -21,7 +21,7 @@ from pu_lib.prior.scores import cross_fitted_scores, seeded_clone
 TRAINING_ROWS = 20_000  # Of each mark. All rows are scored and counted.
 SHARPNESS = 2.0
 FEW_LABELED = 50
-MUCH_OVERLAP = 0.7
+MUCH_OVERLAP = 0.8
 WEAK_SIGNAL, NO_SIGNAL = 0.01, 0.3
 
 
@@ -98,7 +98,7 @@ class LocalPrior(BasePriorEstimator):
             scores = self._scorer.predict(points)
         else:
             scores = self._scorer.predict_proba(Z)[:, 1]
-        rough = _rough_posterior(self._ratio_at(self._place(points)), scores)
+        rough = self._rough_posterior(self._place(points), scores)
         positive = _sharpen(rough, self._offset)
         return np.column_stack([1 - positive, positive])
 
@@ -115,10 +115,11 @@ class LocalPrior(BasePriorEstimator):
         self.scores_ = (np.bincount(twins, held_out) / np.bincount(twins))[twins]
 
         self._partitions: list[Any] = [*cluster_partitions(points[labeled], importances, rng)]
-        first_guess = _rough_posterior(self._fit_ratios(points, labeled), self.scores_)
+        self._fit_ratios(points, labeled)
+        first_guess = self._rough_posterior(self.cells_, self.scores_)
         self._partitions += tree_partitions(points, labeled, first_guess, rng)
         ratio = self._fit_ratios(points, labeled)
-        rough = _rough_posterior(ratio, self.scores_)
+        rough = self._rough_posterior(self.cells_, self.scores_)
         self.evidence_ = evidence = gather_evidence(self.scores_, labeled, self.cells_, rough)
         self.prior_, self.interval_ = evidence.prior, evidence.interval
         self.bias_detected_ = evidence.bias_detected
@@ -151,20 +152,29 @@ class LocalPrior(BasePriorEstimator):
         return scores, points, np.ones(points.shape[1])
 
     def _fit_ratios(self, points: np.ndarray, labeled: np.ndarray) -> np.ndarray:
-        """Count in the partitions so far, and return the hidden positives per label at each row."""
+        """Count in the partitions so far, and return the mean ratio of each row's cells."""
         self.cells_ = self._place(points)
         self._ratios = [
             hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in self.cells_.T
         ]
-        return self._ratio_at(self.cells_)
+        ratio = self._ratios_at(self.cells_).mean(axis=0)
+        self._cushion = 0.1 * ratio[labeled].mean() + 1e-9
+        return ratio
 
     def _place(self, points: np.ndarray) -> np.ndarray:
         return np.column_stack([partition(points) for partition in self._partitions])
 
-    def _ratio_at(self, cells: np.ndarray) -> np.ndarray:
-        """Average the ratios of each row's cells. A cell that no training row fell in has 0."""
+    def _ratios_at(self, cells: np.ndarray) -> np.ndarray:
+        # A cell that no training row fell in has no hidden positives.
         padded = (np.pad(ratios, (0, cells.max())) for ratios in self._ratios)
-        return np.mean([c[cell] for c, cell in zip(padded, cells.T, strict=True)], axis=0)
+        return np.array([ratios[cell] for ratios, cell in zip(padded, cells.T, strict=True)])
+
+    def _rough_posterior(self, cells: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Return hidden positives per labeled row, times labeled rows per unlabeled one."""
+        # A geometric mean resists the huge ratios of cells on the class boundary, and the cushion
+        # keeps a cell with a ratio of 0 from overruling the rest.
+        ratio = np.exp(np.log(self._ratios_at(cells) + self._cushion).mean(axis=0)) - self._cushion
+        return np.maximum(ratio, 0) * scores / np.maximum(1 - scores, 1e-3)
 
     def _own_up(self, labeled: np.ndarray) -> None:
         if labeled.sum() < FEW_LABELED:
@@ -192,11 +202,6 @@ def _training_weights(
     has_label = np.bincount(groups, weights=labeled) > 0
     chance = np.minimum(TRAINING_ROWS / np.bincount(has_label, minlength=2)[has_label * 1], 1)
     return ((rng.random_sample(len(chance)) < chance) / chance)[groups]
-
-
-def _rough_posterior(ratio: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Return hidden positives per labeled row, times labeled rows per unlabeled one."""
-    return ratio * scores / np.maximum(1 - scores, 1e-3)
 
 
 def _sharpen(rough: np.ndarray, offset: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Seeded samples that carry their truth, the studies built on them, and one runner for all."""
 
+from pu_lib.studies.benchmarks import load_benchmarks
 from pu_lib.studies.biases import BIASES, sample_with_bias
 from pu_lib.studies.downstream import downstream_study, measured_performance
 from pu_lib.studies.protocols import (
@@ -27,6 +28,7 @@ __all__ = [
     "biased_sample",
     "downstream_study",
     "draw_sample",
+    "load_benchmarks",
     "load_results",
     "mean_errors",
     "measured_performance",
