@@ -64,7 +64,9 @@ def build_wheel(folder):
 
 
 def check(folder, from_git):
-    url = f"git+{ROOT.as_uri()}" if from_git else build_wheel(folder)
+    # Older versions of pip reject a git URL that names no host.
+    git_url = ROOT.as_uri().replace("file://", "git+file://localhost", 1)
+    url = git_url if from_git else build_wheel(folder)
     venv.create(folder / "env", with_pip=True)
     python, command = folder / "env/bin/python", folder / "env/bin/pu-lib"
     pins = re.findall(r"^[\w.-]+==\S+", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
