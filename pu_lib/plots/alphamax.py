@@ -43,8 +43,8 @@ def plot_sample(
     for inside, color, prefix in parts:
         for name, mark, marker, alpha in (("unlabeled", 0, ".", 0.4), ("labeled", 1, "+", 0.9)):
             x, y = X[inside & (s == mark), :2].T
-            style = {"color": color or COLORS[name], "alpha": alpha, "label": prefix + name}
-            ax.plot(x, y, marker, markersize=4, **style)
+            shade = color or COLORS[name]
+            ax.plot(x, y, marker, markersize=4, color=shade, alpha=alpha, label=prefix + name)
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
     return _legend_above(ax)
 
@@ -64,7 +64,7 @@ def plot_scores(scores: np.ndarray, s: np.ndarray, *, ax: Axes | None = None) ->
     Axes
     """
     ax = new_axes(ax)
-    shared = {"bins": 40, "range": (0, scores.max()), "density": True}
+    shared: dict[str, Any] = {"bins": 40, "range": (0, scores.max()), "density": True}
     ax.hist(scores[s == 0], color=COLORS["unlabeled"], alpha=0.6, label="unlabeled", **shared)
     ax.hist(
         scores[s == 1], color=COLORS["labeled"], histtype="step", lw=2, label="labeled", **shared
