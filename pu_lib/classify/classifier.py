@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from pu_lib.classify.cccp import minimise
 from pu_lib.classify.features import automatic_penalty, fit_rbf, fit_scaler
@@ -23,6 +24,7 @@ from pu_lib.prior import LocalPrior
 LOSSES = ("ramp", "hinge", "double-hinge", "hinge-less-penalty")
 KERNELS = ("linear", "rbf")
 LEAST_PRIOR = 0.001
+_THREAD_POOLS = ThreadpoolController()  # Finding them takes as long as a small fit.
 
 
 class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
@@ -127,7 +129,9 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         objective = Objective(
             Z, labeled, shares, prior=self.prior_, loss=self.loss, alpha=self.alpha_
         )
-        solution, path = minimise(objective)
+        # NumPy and SciPy each have a pool of threads, and on these small products the two fight.
+        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+            solution, path = minimise(objective)
         self._solution = Solution(solution.coef, solution.intercept)
         self.objective_, self.objective_path_ = path[-1], np.array(path)
         self.converged_ = solution.converged

@@ -59,8 +59,8 @@ class Objective:
 
     def _kinks(self, jumps: np.ndarray) -> Kinks:
         # Rounding leaves traces of a jump where a loss is straight.
-        by_row = np.where(self.labeled, *np.where(jumps > 1e-12, jumps, 0)[:, :, None])
-        by_row *= self.shares
+        if_labeled, if_unlabeled = np.where(jumps > 1e-12, jumps, 0)[:, :, None]
+        by_row = self.shares * np.where(self.labeled, if_labeled, if_unlabeled)
         knot, rows = by_row.nonzero()
         return Kinks(rows, PROBES[1:3][knot], by_row[knot, rows])
 

@@ -6,6 +6,8 @@ These starts need no convex solution, and no search over directions, so they ser
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -15,6 +17,9 @@ from pu_lib.classify.objective import Objective
 # Standard deviations of the decision values: a wide margin turns easily, a narrow one sees detail.
 SPREADS = (2.0, 8.0)
 CUTS = np.linspace(-4, 4, 160)
+# Averaged over this many rows the ramp itself is nearly smooth. Gradient steps on it then save
+# most rounds of CCCP, which cost far more.
+SMOOTH_ROWS = 5000
 
 
 def ramp_start(objective: Objective) -> Solution:
@@ -23,7 +28,8 @@ def ramp_start(objective: Objective) -> Solution:
     for direction in _directions(objective):
         coef, intercept = _best_cut(objective, direction)
         guesses += [Solution(spread * coef, spread * intercept) for spread in SPREADS]
-    return min((_descend_sigmoid(objective, guess) for guess in guesses), key=objective)
+    best = min((_polish(objective, guess, _sigmoid) for guess in guesses), key=objective)
+    return _polish(objective, best, _ramp) if len(objective.shares) >= SMOOTH_ROWS else best
 
 
 def best_constant(objective: Objective) -> Solution:
@@ -59,14 +65,25 @@ def _best_cut(objective: Objective, direction: np.ndarray) -> tuple[np.ndarray, 
     return direction / spread, float(-centre / spread - cut)
 
 
-def _descend_sigmoid(objective: Objective, guess: Solution) -> Solution:
-    """Minimise the PU risk with the loss ``(1 - tanh(z)) / 2``, symmetric like the ramp."""
+def _sigmoid(g: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    squashed = np.tanh(g)
+    return squashed, 1 - squashed**2
+
+
+def _ramp(g: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    squashed = g.clip(-1.0, 1.0)
+    return squashed, squashed == g
+
+
+def _polish(objective: Objective, guess: Solution, squash: Callable) -> Solution:
+    """Descend the PU risk of the loss ``(1 - squash(z)) / 2``; ``squash`` also gives its slope."""
     Z, alpha = objective.Z, objective.alpha
     costs = objective.shares * np.where(objective.labeled, -objective.prior, 0.5)
 
     def value_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
-        coef, squashed = point[:-1], np.tanh(Z @ point[:-1] + point[-1])
-        slopes = costs * (1 - squashed**2)
+        coef = point[:-1]
+        squashed, steepness = squash(Z @ coef + point[-1])
+        slopes = costs * steepness
         value = costs @ squashed + alpha / 2 * (coef @ coef)
         return value, np.append(slopes @ Z + alpha * coef, slopes.sum())
 

@@ -35,7 +35,7 @@ def plot_digits(images: np.ndarray, digits: np.ndarray, *, ax: Axes | None = Non
     """
     ax = new_axes(ax, size=(6.0, 2.3))
     framed = [np.pad(images[digits == digit][:3], ((0, 0), (2, 2), (2, 2))) for digit in range(10)]
-    sheet = np.hstack([np.vstack(column) for column in framed])
+    sheet = np.hstack([np.concatenate(column) for column in framed])
     ax.imshow(sheet, cmap="gray_r", extent=(-0.5, 9.5, 3.5, 0.5))
     ax.set(xlabel="digit", ylabel="example", xticks=range(10), yticks=[1, 2, 3])
     return ax
@@ -97,7 +97,7 @@ def plot_against_paper(
     """
     ax = new_axes(ax, size=(4.6, 4.2))
     ax.axline((5, 5), slope=1, color=COLORS["paper"], linewidth=1, label="equal")
-    for loss, marker in zip(published, cycle(_MARKERS)):
+    for loss, marker in zip(published.columns, cycle(_MARKERS)):
         ax.plot(published[loss], ours[loss], marker, color=COLORS[loss], alpha=0.8, label=loss)
     ax.set(xlabel="published error (%)", ylabel="our error (%)", aspect="equal")
     ax.legend(frameon=False)
