@@ -14,9 +14,9 @@ from pu_lib.datasets import DATASET_NAMES, load_dataset
 from pu_lib.inputs import PUWarning
 from pu_lib.prior import AlphaMax, CorrectedPrior, mean_score_ratio
 from pu_lib.prior.corrected import combine_cells
+from pu_lib.studies.planning import plan_draws
 from pu_lib.studies.protocols import biased_sample, unbiased_sample
 from pu_lib.studies.runner import Study
-from pu_lib.studies.storage import StudyError
 
 # Raised whenever a change to the code alters the trials, so that old and new ones never mix.
 REVISION = 1
@@ -58,17 +58,8 @@ def uci_study(
         If bank or gas cannot be had. The study stops before its first trial, and never leaves a
         data set out by itself.
     """
-    if first_seed < 0:
-        raise StudyError(f"The first seed must not be negative; got {first_seed}.")
-    names = [load_dataset(name).name for name in sorted(set(datasets))]
-    trials = [
-        {"dataset": name, "sampling": sampling, "seed": seed}
-        for seed in range(first_seed, first_seed + draws)
-        for name in names
-        for sampling in PROTOCOLS
-    ]
-    settings = {"revision": REVISION, "draws": draws, "first_seed": first_seed, "datasets": names}
-    return Study("uci", settings, trials, run_trial)
+    trials, settings = plan_draws(draws, first_seed, datasets, sampling=PROTOCOLS)
+    return Study("uci", {"revision": REVISION, **settings}, trials, run_trial)
 
 
 def run_trial(dataset: str, sampling: str, seed: int) -> list[dict[str, Any]]:
