@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 FIRST_STEP, LARGEST_STEP, GROWTH, SHRINKAGE = 0.05, 5.0, 1.2, 0.5
 BLOCK_ENTRIES = 2**18  # Hidden activations are worked on in blocks that fit the processor's cache.
 
 
+# The blocks are too small to gain from threads, which on a busy machine wait on each other.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def train(
     weights: np.ndarray,
     X: Any,
