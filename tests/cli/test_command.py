@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from pu_lib import PUWarning, estimate_prior
 from pu_lib.cli import main, progress
 from pu_lib.cli.arguments import build_parser
 from pu_lib.studies import read_results
@@ -27,7 +28,11 @@ def test_the_example_gives_a_report_a_ranked_file_and_a_figure(capsys):
     report = json.loads(capsys.readouterr().out)
 
     assert (report["n_labeled"], report["n_unlabeled"]) == (283, 2717)
-    assert report["interval"][0] < 444 / 2717 < report["interval"][1]  # The generator's truth.
+    assert report["prior"] == pytest.approx(444 / 2717, abs=0.07)  # The generator's truth.
+    claims = pd.read_csv(BOOK / "example.csv")
+    with pytest.warns(PUWarning, match="claim_id"):
+        direct = estimate_prior(claims.drop(columns="fraud"), claims["fraud"], random_state=0)
+    assert [report["prior"], *report["interval"]] == pytest.approx([direct.prior, *direct.interval])
     assert "'claim_id'" in text and "2,717" in text
     assert all(f"`{key}`" in (BOOK / "command_line.md").read_text() for key in report)
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
@@ -70,7 +75,8 @@ def test_a_mistake_gets_one_line(capsys, arguments, code, cause):
 
 
 def in_new_process(preamble, arguments):
-    code = f"import sys; {preamble}; from pu_lib.cli import main; sys.exit(main({arguments}))"
+    code = f"import sys; {preamble}; from pu_lib import PUWarning, estimate_prior
+from pu_lib.cli import main; sys.exit(main({arguments}))"
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 
