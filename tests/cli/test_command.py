@@ -75,8 +75,7 @@ def test_a_mistake_gets_one_line(capsys, arguments, code, cause):
 
 
 def in_new_process(preamble, arguments):
-    code = f"import sys; {preamble}; from pu_lib import PUWarning, estimate_prior
-from pu_lib.cli import main; sys.exit(main({arguments}))"
+    code = f"import sys; {preamble}; from pu_lib.cli import main; sys.exit(main({arguments}))"
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 
