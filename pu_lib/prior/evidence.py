@@ -13,11 +13,11 @@ from pu_lib.prior.counting import hidden_per_labeled
 # An unlabeled row is doubtful if a first, rough posterior falls in this range.
 DOUBTFUL = (0.15, 0.5)
 DOUBT_WEIGHT = 0.9
-# What each of Evidence.doubts adds below and above the estimate, and the cut for bias.
+# What each of Evidence's doubts adds below and above the estimate, and the cut for bias.
 # tests/tools/calibrate.py fits them, on data other than the twelve UCI sets.
-BELOW = (0.01, 0.2, 0.0, 0.5, 0.2)
-ABOVE = (0.02, 0.3, 0.3, 0.5, 0.0)
-BIAS_CUT = 0.08
+BELOW = (0.506, 1.189, 0.106)
+ABOVE = (0.989, 6.53)
+BIAS_CUT = 0.120
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,10 @@ class Evidence:
         return float(np.clip(count + shift, 0, 1))
 
     @property
-    def doubts(self) -> np.ndarray:
-        """The sources of error that the interval adds up."""
-        noise, blur = self._noise * self.local, self.overlap**3 * self.local
-        return np.array([1, self.doubtful, self.gap, noise, blur])
-
-    @property
     def interval(self) -> tuple[float, float]:
         """The 90% interval."""
-        low, high = self.prior - self.doubts @ BELOW, self.prior + self.doubts @ ABOVE
+        low = self.prior - self._doubts_below @ BELOW
+        high = self.prior + self._doubts_above @ ABOVE
         return max(float(low), 0.0), min(float(high), 1.0)
 
     @property
@@ -94,6 +89,19 @@ class Evidence:
     def bias_detected(self) -> bool:
         """Whether even the strict count is higher than unbiased labels would explain."""
         return self.bias_strength > BIAS_CUT
+
+    @property
+    def _doubts_below(self) -> np.ndarray:
+        return np.array([self._spread, self._noise, self.prior * self.overlap**3])
+
+    @property
+    def _doubts_above(self) -> np.ndarray:
+        return np.array([self._spread, (1 - self.prior) * self._noise * self.overlap])
+
+    @property
+    def _spread(self) -> float:
+        # The count does not depend on its depth if the top scores are all fairly labeled positives.
+        return max(self.generous - self.strict, 0.0)
 
     @property
     def _noise(self) -> float:
