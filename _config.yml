@@ -19,12 +19,22 @@ launch_buttons:
 
 sphinx:
   recursive_update: true
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_proof
-    - sphinx-mathjax-offline
   config:
+    # Listed in full to leave out Thebe, whose script is included twice and raises an error.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinx_proof
+      - sphinx_togglebutton
+      - sphinx-mathjax-offline
+      - sphinxcontrib.bibtex
+    html_context: {default_mode: auto}
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     nb_merge_streams: true

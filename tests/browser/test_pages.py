@@ -20,7 +20,7 @@ PHONE = {"width": 375, "height": 740}
 
 FAULTS = """() => {
   const all = selector => [...document.querySelectorAll(selector)];
-  const prose = document.querySelector('article').cloneNode(true);
+  const prose = document.querySelector('main').cloneNode(true);
   prose.querySelectorAll('pre, code, script, mjx-container, .cell_output').forEach(e => e.remove());
   return [
     ...all('.math').filter(e => !e.querySelector('mjx-container'))
@@ -96,7 +96,8 @@ def is_broken(url, site):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_page_has_no_fault(page, site, name):
-    assert faults_of(page, site, name) == []
+    faults = faults_of(page, site, name)
+    assert not faults, "\n".join(faults)
 
 
 @pytest.mark.parametrize(
