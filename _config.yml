@@ -42,6 +42,7 @@ sphinx:
     autodoc_default_options:
       exclude-members: set_fit_request, set_score_request
     napoleon_use_ivar: true
+    strip_signature_backslash: true # Or fitted attributes lose their final underscore.
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_theme_options:

@@ -63,11 +63,10 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray of shape (2,)
         The codes of the negative and the positive class.
-    prior_, alpha_ : float
-        The prior and the penalty that were used.
-    coef_, intercept_ : ndarray of shapes (1, n_features) and (1,)
-        The linear classifier, in the unscaled units of ``encoder_.get_feature_names_out()``.
-        A kernel classifier has neither.
+    prior_ : float
+        The prior that was used.
+    alpha_ : float
+        The penalty that was used.
     objective_ : float
         The penalised PU risk reached.
     objective_path_ : ndarray
@@ -164,7 +163,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
 
     @property
     def coef_(self) -> np.ndarray:
-        """The weight of each unscaled feature."""
+        """The weights of ``encoder_.get_feature_names_out()``, unscaled. Linear kernel only."""
         if self._rbf is not None:
             raise AttributeError("Only a linear classifier has coef_ and intercept_.")
         return self._solution.coef[None] / (1.0 if self._scaler is None else self._scaler.scale_)

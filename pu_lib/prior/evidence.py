@@ -38,8 +38,10 @@ class Evidence:
         The rows that look clearly negative.
     doubtful : float
         The rows that look negative, but not clearly.
-    n_labeled, n_unlabeled : int
-        The numbers of rows.
+    n_labeled : int
+        The number of labeled rows.
+    n_unlabeled : int
+        The number of unlabeled rows.
     """
 
     pooled: float

@@ -22,8 +22,10 @@ class Histograms:
     ----------
     edges : ndarray of shape (n_bins - 1,)
         Where each bin but the first begins.
-    labeled, unlabeled : ndarray of shape (n_bins,)
-        The share of each sample in each bin.
+    labeled : ndarray of shape (n_bins,)
+        The share of the labeled rows in each bin.
+    unlabeled : ndarray of shape (n_bins,)
+        The same for the unlabeled rows.
     """
 
     edges: np.ndarray

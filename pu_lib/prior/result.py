@@ -106,7 +106,11 @@ class PriorResult:
             regions: pd.DataFrame = self.regions.rename(columns={"labeled_share": "labeled share"})
             table = regions.to_html(index=False, border=0, float_format="{:.0%}".format)
         # The classes keep MathJax from reading dollar signs in a column's name as TeX.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{findings}{table}{caveats}</div>'
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" '
+            'style="border-left: 3px solid grey; padding-left: 1em">'
+            f'{findings}<div style="margin-bottom: 1em">{table}</div>{caveats}</div>'
+        )
 
     def _findings(self) -> list[str]:
         count = (

@@ -21,8 +21,10 @@ class Decomposition:
     ----------
     prior : float
         The share of the positives.
-    positives, negatives : ndarray of shape (n_points,)
-        The two distributions. One whose share is zero is all zeros.
+    positives : ndarray of shape (n_points,)
+        The positives' distribution; all zeros if their share is zero.
+    negatives : ndarray of shape (n_points,)
+        The same for the negatives.
     weights : ndarray of shape (n_components,)
         The share of each component, or cell, among the positives.
     """
