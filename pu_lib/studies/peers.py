@@ -1,4 +1,4 @@
-"""The prior estimators of two other libraries, each at the best setting that we found."""
+"""A prior estimator from each of two other libraries."""
 
 from __future__ import annotations
 
