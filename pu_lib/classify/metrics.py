@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from pu_lib.inputs.advice import advise
 from pu_lib.prior.result import PriorResult
 
 
@@ -22,7 +23,7 @@ def estimate_performance(result: PriorResult, scores: Any, *, threshold: float =
     scores : array of shape (n_rows,)
         The classifier's score or 0/1 prediction for every row, labeled or not, higher for
         positive. They must be held out, as from ``cross_val_predict``: a model flatters the
-        labeled rows that it was trained on.
+        labeled rows that it was trained on. A Series is matched to a DataFrame's rows by index.
     threshold : float, default=0.5
         Rows that score above it are called positive. Use 0 with a ``decision_function``.
 
@@ -32,16 +33,13 @@ def estimate_performance(result: PriorResult, scores: Any, *, threshold: float =
         ``precision``, ``recall``, ``f1`` and ``roc_auc``. Precision is NaN if no unlabeled row is
         called positive, and the AUC is NaN if the prior is 1.
     """
-    scores, labeled, prior = np.asarray(scores, dtype=float), result.labeled, result.prior
-    if scores.shape != labeled.shape:
-        raise ValueError(
-            f"scores must hold one number for each of the {len(labeled):,} rows, but its shape is "
-            f"{scores.shape}. From predict_proba, pass the second column."
-        )
-    if not np.isfinite(scores).all():
-        raise ValueError("scores holds missing or infinite values.")
+    scores, labeled, prior = _checked_scores(result, scores), result.labeled, result.prior
     weights = np.ones(len(labeled)) if result.weights is None else np.asarray(result.weights)
     called = scores > threshold
+    if called.all() and np.ptp(scores):
+        advise(
+            f"Every score is above the threshold of {threshold}, so every row counts as positive."
+        )
     flagged = called[~labeled].mean()
     recall = np.average(called[labeled], weights=weights[labeled])
     hits = min(prior * recall, flagged)
@@ -52,6 +50,24 @@ def estimate_performance(result: PriorResult, scores: Any, *, threshold: float =
         "roc_auc": _roc_auc(result, scores, weights),
     }
     return pd.Series(figures, dtype=float)
+
+
+def _checked_scores(result: PriorResult, scores: Any) -> np.ndarray:
+    if not isinstance(result, PriorResult):
+        raise TypeError(f"result must come from estimate_prior, but is a {type(result).__name__}.")
+    if isinstance(scores, pd.Series) and isinstance(result.posterior, pd.Series):
+        rows = result.posterior.index
+        if rows.is_unique and scores.index.is_unique and rows.isin(scores.index).all():
+            scores = scores.loc[rows]
+    scores = np.asarray(scores, dtype=float)
+    if scores.shape != result.labeled.shape:
+        raise ValueError(
+            f"scores must hold one number for each of the {len(result.labeled):,} rows, but its "
+            f"shape is {scores.shape}. From predict_proba, pass the second column."
+        )
+    if not np.isfinite(scores).all():
+        raise ValueError("scores holds missing or infinite values.")
+    return scores
 
 
 def _roc_auc(result: PriorResult, scores: np.ndarray, weights: np.ndarray) -> float:

@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from pu_lib.inputs import PUInputMixin
+from pu_lib.inputs.advice import advise
 
-MIN_LABELED = 5
+MIN_LABELED, FEW_LABELED = 5, 50
 
 
 class BasePriorEstimator(PUInputMixin, BaseEstimator, metaclass=ABCMeta):
@@ -43,6 +44,8 @@ class BasePriorEstimator(PUInputMixin, BaseEstimator, metaclass=ABCMeta):
                 "Estimating a prior takes at least five labeled rows, "
                 f"but this table has {labeled.sum()}."
             )
+        if labeled.sum() < FEW_LABELED:
+            advise(f"Only {labeled.sum()} rows are labeled, so the estimate is rough.")
         return Z, labeled
 
     @abstractmethod

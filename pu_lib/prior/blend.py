@@ -22,7 +22,6 @@ N_LANDMARKS = 150
 KERNEL_RIDGE, LINEAR_RIDGE = 0.1, 5.0
 CLIP = 4.0  # Standard deviations. Outliers would otherwise steer the logistic models.
 BLENDING_STEPS = 20
-MODELS = ("forest", "kernel", "linear")
 
 
 class Blend:

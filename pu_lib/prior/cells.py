@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 PLAIN_CELLS, STRETCHED_CELLS, TREE_CELLS = (16, 20, 24, 32, 48), (16, 24, 32), (3, 4, 6, 8)
 LABELED_PER_CELL = 7
+FEW_COLUMNS, CELLS_PER_COLUMN = 5, 2
 FITTED_ROWS = 4_000
 
 
@@ -58,12 +59,13 @@ class TreeCells:
 
 
 def cluster_partitions(
-    labeled_points: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
+    points: np.ndarray, labeled: np.ndarray, importances: np.ndarray, rng: np.random.RandomState
 ) -> list[ClusterCells]:
     """Cluster the labeled rows as they are, and with the mark's best predictors stretched."""
     plans = [(n_cells, np.ones_like(importances)) for n_cells in PLAIN_CELLS]
     plans += [(n_cells, np.sqrt(importances)) for n_cells in STRETCHED_CELLS]
-    return [ClusterCells(labeled_points, n_cells, stretch, rng) for n_cells, stretch in plans]
+    known, most = points[labeled], _most_cells(points)
+    return [ClusterCells(known, min(n_cells, most), stretch, rng) for n_cells, stretch in plans]
 
 
 def tree_partitions(
@@ -71,4 +73,11 @@ def tree_partitions(
 ) -> list[TreeCells]:
     """Cut where the labeling rate jumps along one column, which clusters tend to straddle."""
     weight = np.where(labeled, 1, np.interp(rough, (0.15, 0.45), (0, 1)))
-    return [TreeCells(points, labeled, weight, n_cells, rng) for n_cells in TREE_CELLS]
+    most = _most_cells(points)
+    return [TreeCells(points, labeled, weight, min(n_cells, most), rng) for n_cells in TREE_CELLS]
+
+
+def _most_cells(points: np.ndarray) -> int:
+    # With few columns, many cells are thin slices of the class boundary, and all look positive.
+    n_columns = max(int(np.count_nonzero(np.ptp(points, axis=0))), 1)
+    return CELLS_PER_COLUMN * n_columns if n_columns <= FEW_COLUMNS else max(PLAIN_CELLS)

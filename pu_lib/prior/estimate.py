@@ -14,6 +14,7 @@ from pu_lib.prior.corrected import CorrectedPrior
 from pu_lib.prior.diagnosis import describe_regions
 from pu_lib.prior.local import LocalPrior
 from pu_lib.prior.result import PriorResult
+from pu_lib.prior.signal import WEAK_SIGNAL, chance_of_such_scores
 from pu_lib.prior.uncorrected import AlphaMax, ElkanNoto
 
 BASES = {"alphamax": AlphaMax, "elkan-noto": ElkanNoto}
@@ -78,6 +79,11 @@ def estimate_prior(
         warnings.simplefilter("always", PUWarning)
         Z, labeled = estimator._checked_inputs(X, s)
         estimator._fit(Z, labeled, **({} if cells is None else {"cells": cells}))
+        if method != "local" and not _has_signal(estimator, labeled):
+            advise(
+                "The features hardly tell labeled rows from unlabeled ones. Every prior up to 1 "
+                "fits such data, so do not rely on this estimate."
+            )
     advice = tuple(dict.fromkeys(str(w.message) for w in caught if w.category is PUWarning))
     for message in advice:
         advise(message)
@@ -100,6 +106,13 @@ def _make_estimator(method: str, n_jobs: int | None) -> Any:
         return LocalPrior(n_jobs=n_jobs)
     base = BASES[method.removeprefix("corrected-")]()
     return base if method in BASES else CorrectedPrior(base, n_jobs=n_jobs)
+
+
+def _has_signal(estimator: Any, labeled: np.ndarray) -> bool:
+    if not isinstance(estimator, CorrectedPrior):
+        return chance_of_such_scores(estimator.scores_, labeled) <= WEAK_SIGNAL
+    fits = enumerate(estimator.estimators_)
+    return any(_has_signal(fit, labeled[estimator.cells_ == cell]) for cell, fit in fits if fit)
 
 
 def _local_fields(model: LocalPrior, X: Any, Z: Any, labeled: np.ndarray) -> dict[str, Any]:

@@ -15,9 +15,9 @@ DOUBTFUL = (0.15, 0.5)
 DOUBT_WEIGHT = 0.9
 # What each of Evidence's doubts adds below and above the estimate, and the cut for bias.
 # tests/tools/calibrate.py fits them, on data other than the twelve UCI sets.
-BELOW = (0.506, 1.189, 0.106)
+BELOW = (0.523, 0.976, 0.114)
 ABOVE = (0.989, 6.53)
-BIAS_CUT = 0.120
+BIAS_CUT = 0.090
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, special
 from sklearn.utils import check_random_state
 
 from pu_lib.inputs.advice import advise
@@ -17,12 +17,12 @@ from pu_lib.prior.duplicates import duplicate_groups, identical_rows
 from pu_lib.prior.embedding import Embedding
 from pu_lib.prior.evidence import gather_evidence
 from pu_lib.prior.scores import cross_fitted_scores, seeded_clone
+from pu_lib.prior.signal import NO_SIGNAL_ADVICE, WEAK_SIGNAL, chance_of_such_scores
 
 TRAINING_ROWS = 20_000  # Of each mark. All rows are scored and counted.
 SHARPNESS = 2.0
-FEW_LABELED = 50
 MUCH_OVERLAP = 0.8
-WEAK_SIGNAL, NO_SIGNAL = 0.01, 0.3
+NO_SIGNAL = 0.3
 
 
 class LocalPrior(BasePriorEstimator):
@@ -114,7 +114,7 @@ class LocalPrior(BasePriorEstimator):
         twins = identical_rows(Z)
         self.scores_ = (np.bincount(twins, held_out) / np.bincount(twins))[twins]
 
-        self._partitions: list[Any] = [*cluster_partitions(points[labeled], importances, rng)]
+        self._partitions: list[Any] = [*cluster_partitions(points, labeled, importances, rng)]
         self._fit_ratios(points, labeled)
         first_guess = self._rough_posterior(self.cells_, self.scores_)
         self._partitions += tree_partitions(points, labeled, first_guess, rng)
@@ -177,21 +177,16 @@ class LocalPrior(BasePriorEstimator):
         return np.maximum(ratio, 0) * scores / np.maximum(1 - scores, 1e-3)
 
     def _own_up(self, labeled: np.ndarray) -> None:
-        if labeled.sum() < FEW_LABELED:
-            advise(f"Only {labeled.sum()} rows are labeled, so the estimate is rough.")
-        by_chance = _chance_of_such_scores(self.scores_, labeled)
+        by_chance = chance_of_such_scores(self.scores_, labeled)
         if by_chance > NO_SIGNAL:
             self.interval_, self.bias_detected_ = (0.0, 1.0), False
         if by_chance > WEAK_SIGNAL:
-            advise(
-                "The features hardly tell labeled rows from unlabeled ones, so the estimate is "
-                "only an upper bound. Either nearly all rows are positive, or the features say "
-                "nothing about the class."
-            )
+            advise(NO_SIGNAL_ADVICE)
         elif self.evidence_.overlap > MUCH_OVERLAP:
             advise(
                 "The scores separate poorly: few unlabeled rows look clearly negative. If the "
-                "classes overlap, the estimate is only an upper bound."
+                "classes overlap, the estimate is only an upper bound, and an apparent bias "
+                "may be overlap too."
             )
 
 
@@ -211,11 +206,3 @@ def _sharpen(rough: np.ndarray, offset: float) -> np.ndarray:
 def _offset_for_mean(rough: np.ndarray, prior: float) -> float:
     target = np.clip(prior, 1e-6, 1 - 1e-6)
     return optimize.brentq(lambda offset: _sharpen(rough, offset).mean() - target, -200, 200)
-
-
-def _chance_of_such_scores(scores: np.ndarray, labeled: np.ndarray) -> float:
-    """Return the chance that labeled rows would outrank unlabeled ones this much by luck."""
-    test = stats.mannwhitneyu(
-        scores[labeled], scores[~labeled], alternative="greater", method="asymptotic"
-    )
-    return float(np.nan_to_num(test.pvalue, nan=1.0))  # NaN if all scores tie.

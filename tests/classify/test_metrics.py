@@ -1,9 +1,10 @@
 import dataclasses
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from pu_lib import PriorResult, estimate_performance
+from pu_lib import PriorResult, PUWarning, estimate_performance
 from pu_lib.studies import measured_performance
 
 
@@ -56,3 +57,14 @@ def test_bad_scores_name_their_cause(known):
         estimate_performance(result, np.c_[scores, scores])
     with pytest.raises(ValueError, match="missing or infinite"):
         estimate_performance(result, scores * np.nan)
+    with pytest.raises(TypeError, match="estimate_prior"):
+        estimate_performance(0.4, scores)
+    with pytest.warns(PUWarning, match="Every score is above"):
+        estimate_performance(result, 1 + (scores > 0))
+
+
+def test_a_series_is_matched_by_its_index(known):
+    result, scores, _ = known
+    result = dataclasses.replace(result, posterior=pd.Series(result.posterior))
+    backwards = estimate_performance(result, pd.Series(scores)[::-1])
+    assert backwards.equals(estimate_performance(result, scores))

@@ -206,3 +206,21 @@ def test_the_papers_methods_run_by_name(method, estimator):
 def test_bad_options_name_their_cause(biased, options, cause):
     with pytest.raises(ValueError, match=cause):
         estimate_prior(*biased[:2], **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_column_is_not_sliced_along_the_class_boundary(seed):
+    rng = np.random.default_rng(seed)
+    s = np.arange(2500) < 500
+    y = s | (rng.random(2500) < 0.3)
+    X = np.column_stack([rng.normal(size=2500) + 3 * y, np.ones(2500)])
+    model = LocalPrior(random_state=0).fit(X, s)
+    assert model.prior_ == pytest.approx(y[~s].mean(), abs=0.06)
+    assert np.mean((model.posterior_ > 0.5) != y) < 0.1
+
+
+@pytest.mark.parametrize("method", ["alphamax", "corrected-elkan-noto"])
+def test_the_papers_methods_warn_of_few_labels_and_no_signal(method):
+    result = estimate_prior(np.ones((250, 2)), np.arange(250) < 30, method=method, random_state=0)
+    assert "Only 30 rows" in result.summary()
+    assert "hardly tell" in result.summary()

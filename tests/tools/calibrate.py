@@ -19,6 +19,8 @@ from sklearn.decomposition import PCA
 
 from pu_lib.datasets import Dataset, load_usps
 from pu_lib.prior import Evidence, LocalPrior
+from pu_lib.prior.local import NO_SIGNAL
+from pu_lib.prior.signal import chance_of_such_scores
 from pu_lib.studies import Study, run_study, sample_with_bias
 
 REAL = ("digits-odd", "digits-low", "cancer", "diabetes", "usps-odd", "usps-round")
@@ -29,7 +31,7 @@ MADE = [f"{family}-{i}" for family in ("blobs", "cube", "surface") for i in rang
 KEEL = """australian banana chess crx letter magic optdigits phoneme ring segment splice texture
     tic-tac-toe twonorm vehicle vowel wisconsin""".split()  # noqa: SIM905
 DRAWS = dict.fromkeys(KEEL, 16) | dict.fromkeys([*REAL, *MADE], 8)
-COVERAGE, FALSE_ALARMS = 0.9, 0.06
+COVERAGE, FALSE_ALARMS = 0.9, 0.05
 
 
 def real(name):
@@ -91,7 +93,8 @@ def run_trial(name, bias, seed):
         kept[np.flatnonzero(sample.s)[25:]] = False
     with warnings.catch_warnings(action="ignore"):
         model = LocalPrior(random_state=seed).fit(sample.X[kept], sample.s[kept])
-    return [{"prior": sample.prior, **dataclasses.asdict(model.evidence_)}]
+    no_signal = chance_of_such_scores(model.scores_, sample.s[kept] == 1) > NO_SIGNAL
+    return [{"prior": sample.prior, "no_signal": no_signal, **dataclasses.asdict(model.evidence_)}]
 
 
 def margin(doubts, errors, share):
@@ -115,13 +118,16 @@ def main(folder):
     downward = np.array([e._doubts_below for e in evidence])
     upward = np.array([e._doubts_above for e in evidence])
     errors = np.array([e.prior for e in evidence]) - results["prior"].to_numpy()
-    below = margin(downward, errors, (1 + COVERAGE) / 2)
-    above = margin(upward, -errors, (1 + COVERAGE) / 2)
+    # Without a signal the interval is 0 to 1, so only the other draws can miss.
+    signal = ~results["no_signal"].to_numpy()
+    level = 1 - (1 - COVERAGE) / 2 / signal.mean()
+    below = margin(downward[signal], errors[signal], level)
+    above = margin(upward[signal], -errors[signal], level)
     strengths = np.array([e.bias_strength for e in evidence])
     cut = np.quantile(strengths[results["bias"] == "none"], 1 - FALSE_ALARMS)
     print(f"BELOW = {tuple(below.round(3).tolist())}\nABOVE = {tuple(above.round(3).tolist())}")
     print(f"BIAS_CUT = {cut:.3f}")
-    covered = (errors <= downward @ below) & (-errors <= upward @ above)
+    covered = ~signal | ((errors <= downward @ below) & (-errors <= upward @ above))
     table = pd.DataFrame({"error": abs(errors), "covered": covered, "flagged": strengths > cut})
     print(table.groupby(results["bias"]).mean().round(3))
 
