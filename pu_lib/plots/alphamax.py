@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from pu_lib.plots.style import COLORS, SERIES, new_axes
+from pu_lib.plots.style import COLORS, SERIES, legend_above, new_axes
 from pu_lib.prior import Histograms, LikelihoodCurve
 
 _DASHES = ("-", "--", "-.", ":")
@@ -46,7 +46,7 @@ def plot_sample(
             shade = color or COLORS[name]
             ax.plot(x, y, marker, markersize=4, color=shade, alpha=alpha, label=prefix + name)
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
-    return _legend_above(ax)
+    return legend_above(ax)
 
 
 def plot_scores(scores: np.ndarray, s: np.ndarray, *, ax: Axes | None = None) -> Axes:
@@ -70,7 +70,7 @@ def plot_scores(scores: np.ndarray, s: np.ndarray, *, ax: Axes | None = None) ->
         scores[s == 1], color=COLORS["labeled"], histtype="step", lw=2, label="labeled", **shared
     )
     ax.set(xlabel="score: the chance of being labeled", ylabel="density")
-    return _legend_above(ax)
+    return legend_above(ax)
 
 
 def plot_bins(histograms: Histograms, *, ax: Axes | None = None) -> Axes:
@@ -94,7 +94,7 @@ def plot_bins(histograms: Histograms, *, ax: Axes | None = None) -> Axes:
         bins + 0.2, histograms.labeled, 0.4, color=COLORS["labeled"], hatch="//", label="labeled"
     )
     ax.set(xlabel="bin, from low scores to high", ylabel="share of the sample", xticks=bins)
-    return _legend_above(ax)
+    return legend_above(ax)
 
 
 def plot_elbow(
@@ -121,7 +121,7 @@ def plot_elbow(
     _draw_curve(ax, curve, elbow, "curve and elbow", COLORS["uncorrected"], "-")
     if truth is not None:
         ax.axvline(truth, color=COLORS["truth"], linestyle=":", label="true prior")
-    return _legend_above(ax)
+    return legend_above(ax)
 
 
 def plot_likelihood_curves(fitted: Any, *, ax: Axes | None = None) -> Axes:
@@ -149,7 +149,7 @@ def plot_likelihood_curves(fitted: Any, *, ax: Axes | None = None) -> Axes:
         if curve is not None:
             name = f"cell {fitted.cell_names_[cell]}"
             _draw_curve(ax, curve, fitted.cell_priors_[cell], name, color, dash)
-    return _legend_above(ax)
+    return legend_above(ax)
 
 
 def plot_bias_effect(
@@ -191,8 +191,3 @@ def _draw_curve(
     at_elbow = [int(np.abs(curve.priors - elbow).argmin())]
     ax.plot(curve.priors, heights, dash, color=color, marker="o", markevery=at_elbow, label=label)
     ax.set(xlabel=r"candidate prior $\pi$", ylabel="log-likelihood, less its start", xlim=(0, 1))
-
-
-def _legend_above(ax: Axes) -> Axes:
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-    return ax

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from pu_lib.plots.style import COLORS, SERIES, new_axes
+from pu_lib.plots.style import COLORS, SERIES, legend_above, new_axes
 
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "o^sD"
@@ -75,7 +75,7 @@ def plot_boundaries(
         foot = -model.intercept_[0] * w / (w @ w)
         ax.axline(foot, (foot[0] - w[1], foot[1] + w[0]), label=loss, **style)
     ax.set(xlabel="first principal component", ylabel="second principal component")
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+    legend_above(ax, ncols=4)
     return ax
 
 
@@ -173,5 +173,5 @@ def plot_excess_risk(
     assumed = trials.index.get_level_values(0)
     ax.plot(assumed, trials, "o", color=COLORS["ramp"], markersize=4, alpha=0.45, label="ramp")
     ax.set(xlabel=r"assumed prior $\hat\pi$", ylabel="excess risk", xlim=(0, 1))
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    legend_above(ax, ncols=3)
     return ax

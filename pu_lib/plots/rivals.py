@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from pu_lib.plots.style import COLORS, new_axes
+from pu_lib.plots.style import COLORS, legend_above, new_axes
 
 
 def plot_method_errors(errors: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -59,5 +59,5 @@ def plot_intervals(trials: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax.plot(rows["prior"], rows["estimate"], marker, color=color, label=label)
     ax.axline((0, 0), slope=1, color=COLORS["truth"], linestyle=":")
     ax.set(xlabel="true prior", ylabel="estimate and 90% interval", xlim=(0, 1), ylim=(0, 1))
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    legend_above(ax)
     return ax

@@ -35,3 +35,9 @@ def new_axes(ax: Axes | None, *, size: tuple[float, float] = (6.0, 3.4)) -> Axes
         _, ax = plt.subplots(figsize=size, layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def legend_above(ax: Axes, ncols: int = 2) -> Axes:
+    """Put the legend above the axes, where it hides no data."""
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=ncols)
+    return ax

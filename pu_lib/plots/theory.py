@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from pu_lib.plots.style import COLORS, SERIES, new_axes
+from pu_lib.plots.style import COLORS, SERIES, legend_above, new_axes
 
 _SYNONYMS = {"positives": "positive", "negatives": "negative", "optimal": "truth", "true": "truth"}
 _DASHES = ("-", "--", "-.", ":")
@@ -74,7 +74,7 @@ def plot_densities(
     densities = {label: np.asarray(masses) / step for label, masses in distributions.items()}
     ax = plot_curves(grid, densities, xlabel="$x$", ylabel="density", ax=ax)
     ax.axhline(0, color=COLORS["unlabeled"], linewidth=0.5)
-    _legend_above(ax)
+    legend_above(ax, ncols=3)
     return ax
 
 
@@ -110,7 +110,7 @@ def plot_thresholds(
         named = f"{label}: none" if np.isnan(thresholds[label]) else label
         ax.axvline(thresholds[label], color=color, linestyle=dash, linewidth=2, label=named)
     ax.set(xlabel="$x$", ylabel="density × share")
-    _legend_above(ax)
+    legend_above(ax, ncols=3)
     return ax
 
 
@@ -119,7 +119,3 @@ def _styles(labels: Iterable[str]) -> Iterator[tuple[str, str, str]]:
     for label, dash in zip(labels, cycle(_DASHES)):
         word = label.partition(" ")[0].rstrip(",:")
         yield label, COLORS.get(_SYNONYMS.get(word, word)) or next(numbered), dash
-
-
-def _legend_above(ax: Axes) -> None:
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)

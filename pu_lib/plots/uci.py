@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from pu_lib.plots.style import COLORS, SERIES, new_axes
+from pu_lib.plots.style import COLORS, SERIES, legend_above, new_axes
 
 _HATCHES = {"corrected*": "", "corrected": "////", "uncorrected": "...."}
 
@@ -32,7 +32,7 @@ def plot_labeling_rates(rates: Mapping[str, np.ndarray], *, ax: Axes | None = No
     for (name, pairs), color, marker in zip(rates.items(), SERIES[::2], "o+x", strict=False):
         ax.plot(*pairs.T, marker, color=color, markersize=4, label=name)
     ax.set(xlabel="labeling rate in cluster 0", ylabel="labeling rate in cluster 1", aspect=1)
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    legend_above(ax)
     return ax
 
 
@@ -57,7 +57,7 @@ def plot_error_boxes(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     names = sorted(results["dataset"].unique())
     ax.set_yticks(range(len(names)), names)
     ax.set(xlabel="absolute error", ylabel="data set", xlim=(0, 1), ylim=(len(names) - 0.4, -0.6))
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    legend_above(ax, ncols=3)
     return ax
 
 
@@ -107,7 +107,7 @@ def plot_mean_errors(errors: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(places, table["variant"] + ",\n" + table["sampling"] + " draws")
     ax.set(xlabel="mean absolute error", ylabel="variant", xlim=(0, None))
     ax.invert_yaxis()
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    legend_above(ax)
     return ax
 
 
