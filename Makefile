@@ -13,7 +13,7 @@ book: $(READY)
 	$(BIN)/jupyter-book build . -W --keep-going
 
 test: $(READY)
-	$(BIN)/pytest -n auto --dist loadfile $(NBVAL) book tests
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(NBVAL) book tests
 
 lint: $(READY)
 	$(BIN)/ruff check .
