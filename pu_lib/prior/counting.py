@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -53,3 +55,14 @@ def hidden_per_labeled(
 
     n_labeled = np.maximum(np.bincount(cells[labeled], minlength=n_cells), 1)
     return np.minimum(ratio(high) * (1 + small_sample / n_labeled), ratio(True))
+
+
+def counted_prior(
+    scores: np.ndarray, labeled: np.ndarray, partitions: np.ndarray, **options: Any
+) -> float:
+    """Return the share of hidden positives, averaged over the partitions (one to a column)."""
+    hidden = [
+        hidden_per_labeled(scores, labeled, cells=cells, **options)[cells[labeled]].sum()
+        for cells in partitions.T
+    ]
+    return float(np.mean(hidden) / (~labeled).sum())

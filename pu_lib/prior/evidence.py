@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from pu_lib.prior.counting import hidden_per_labeled
+from pu_lib.prior.counting import counted_prior
 
 # An unlabeled row is doubtful if a first, rough posterior falls in this range.
 DOUBTFUL = (0.15, 0.5)
@@ -116,14 +116,7 @@ def gather_evidence(
 ) -> Evidence:
     """Make the counts, from the rows' cells (a column a partition) and rough posteriors."""
     n_unlabeled = int((~labeled).sum())
-
-    def count(partitions: np.ndarray, **options: Any) -> float:
-        hidden = [
-            hidden_per_labeled(scores, labeled, cells=cells, **options)[cells[labeled]].sum()
-            for cells in partitions.T
-        ]
-        return float(np.mean(hidden) / n_unlabeled)
-
+    count = partial(counted_prior, scores, labeled)
     clear, doubtful, _ = np.bincount(np.digitize(rough[~labeled], DOUBTFUL), minlength=3)
     return Evidence(
         pooled=count(np.zeros_like(partitions[:, :1])),

@@ -98,7 +98,8 @@ class LocalPrior(BasePriorEstimator):
             scores = self._scorer.predict(points)
         else:
             scores = self._scorer.predict_proba(Z)[:, 1]
-        rough = self._rough_posterior(self._place(points), scores)
+        cells = np.column_stack([partition(points) for partition in self._partitions])
+        rough = self._rough_posterior(cells, scores)
         positive = _sharpen(rough, self._offset)
         return np.column_stack([1 - positive, positive])
 
@@ -114,11 +115,13 @@ class LocalPrior(BasePriorEstimator):
         twins = identical_rows(Z)
         self.scores_ = (np.bincount(twins, held_out) / np.bincount(twins))[twins]
 
-        self._partitions: list[Any] = [*cluster_partitions(points, labeled, importances, rng)]
-        self._fit_ratios(points, labeled)
+        self._partitions: list[Any] = []
+        self._ratios: list[np.ndarray] = []
+        self.cells_ = np.empty((len(labeled), 0), dtype=int)
+        self._add_partitions(cluster_partitions(points, labeled, importances, rng), points, labeled)
         first_guess = self._rough_posterior(self.cells_, self.scores_)
-        self._partitions += tree_partitions(points, labeled, first_guess, rng)
-        ratio = self._fit_ratios(points, labeled)
+        trees = tree_partitions(points, labeled, first_guess, rng)
+        ratio = self._add_partitions(trees, points, labeled)
         rough = self._rough_posterior(self.cells_, self.scores_)
         self.evidence_ = evidence = gather_evidence(self.scores_, labeled, self.cells_, rough)
         self.prior_, self.interval_ = evidence.prior, evidence.interval
@@ -151,18 +154,17 @@ class LocalPrior(BasePriorEstimator):
         self._scorer = seeded_clone(self.classifier, rng).fit(Z, labeled.astype(int))
         return scores, points, np.ones(points.shape[1])
 
-    def _fit_ratios(self, points: np.ndarray, labeled: np.ndarray) -> np.ndarray:
-        """Count in the partitions so far, and return the mean ratio of each row's cells."""
-        self.cells_ = self._place(points)
-        self._ratios = [
-            hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in self.cells_.T
-        ]
+    def _add_partitions(
+        self, partitions: list[Any], points: np.ndarray, labeled: np.ndarray
+    ) -> np.ndarray:
+        """Count in more partitions, and return the mean ratio of each row's cells in all so far."""
+        added = [partition(points) for partition in partitions]
+        self._partitions += partitions
+        self._ratios += [hidden_per_labeled(self.scores_, labeled, cells=cells) for cells in added]
+        self.cells_ = np.column_stack([self.cells_, *added])
         ratio = self._ratios_at(self.cells_).mean(axis=0)
         self._cushion = 0.1 * ratio[labeled].mean() + 1e-9
         return ratio
-
-    def _place(self, points: np.ndarray) -> np.ndarray:
-        return np.column_stack([partition(points) for partition in self._partitions])
 
     def _ratios_at(self, cells: np.ndarray) -> np.ndarray:
         # A cell that no training row fell in has no hidden positives.

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from pu_lib.datasets import DATASET_NAMES, load_dataset
-from pu_lib.prior import CorrectedPrior, LocalPrior, hidden_per_labeled
+from pu_lib.prior import CorrectedPrior, LocalPrior
 from pu_lib.prior.cells import PLAIN_CELLS
+from pu_lib.prior.counting import counted_prior
 from pu_lib.studies.biases import BIASES, sample_with_bias
 from pu_lib.studies.peers import PEERS, require_peers
 from pu_lib.studies.planning import plan_draws
@@ -67,14 +68,7 @@ def run_trial(dataset: str, bias: str, method: str, seed: int) -> list[dict[str,
 def _local_figures(sample: Sample, seed: int) -> dict[str, float]:
     model = LocalPrior(random_state=seed).fit(sample.X, sample.s)
     labeled = sample.s == 1
-
-    def count_in_plain_cells(scores: np.ndarray) -> float:
-        hidden = [
-            hidden_per_labeled(scores, labeled, cells=cells)[cells[labeled]].sum()
-            for cells in model.cells_.T[: len(PLAIN_CELLS)]
-        ]
-        return float(np.mean(hidden) / (~labeled).sum())
-
+    plain = model.cells_[:, : len(PLAIN_CELLS)]
     return {
         "estimate": model.prior_,
         "low": model.interval_[0],
@@ -82,7 +76,7 @@ def _local_figures(sample: Sample, seed: int) -> dict[str, float]:
         "flagged": model.bias_detected_,
         "misread": np.mean(((model.posterior_ > 0.5) != sample.y)[~labeled]),
         "one_cell": model.evidence_.pooled,
-        "forest_cells": count_in_plain_cells(model._scorer.parts[:, 0]),
-        "blend_cells": count_in_plain_cells(model.scores_),
+        "forest_cells": counted_prior(model._scorer.parts[:, 0], labeled, plain),
+        "blend_cells": counted_prior(model.scores_, labeled, plain),
         "all_cells": model.evidence_.local,
     }
