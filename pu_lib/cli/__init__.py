@@ -12,7 +12,7 @@ from pu_lib.cli.arguments import build_parser
 
 __all__ = ["main"]
 
-CLI_EXTRA = ("charset_normalizer", "openpyxl", "pyarrow", "python_calamine")
+CLI_EXTRA = ("charset_normalizer", "clevercsv", "openpyxl", "pyarrow", "python_calamine")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

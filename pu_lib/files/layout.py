@@ -63,18 +63,16 @@ def tidy(header: Sequence[Any], body: pd.DataFrame, above: Rows, number: int) ->
     empty = _rows_equal_to([""] * len(names), body)
     data = ~empty & ~_rows_equal_to(names, body)
     rows = np.flatnonzero(data)
-    head, foot = (
-        body.iloc[part].to_numpy(object) for part in (rows[:HEAD_ROWS], rows[-HEAD_ROWS:])
-    )
+    head, foot = _rows_at(rows[:HEAD_ROWS], body), _rows_at(rows[-HEAD_ROWS:], body)
     if len(rows) > 1 and _starts_with_units(head):
         data[rows[0]] = False
-    has_notes = n_filled(names) > 2 and sum(n_filled(row) == 1 for row in head[:-1]) <= 0.2 * len(
-        head
-    )
+    n_lone = sum(n_filled(row) == 1 for row in head[:-1])
+    has_notes = n_filled(names) > 2 and n_lone <= 0.2 * len(head)
     for position, row in zip(rows[::-1], foot[::-1], strict=False):
         j = next(j for j, cell in enumerate(row) if str(cell).strip())
-        is_total = TOTALS.fullmatch(str(row[j])) and (body.iloc[:, j] == row[j]).sum() == 1
-        if not (is_total or (has_notes and n_filled(row) == 1)):
+        is_unique = (body.iloc[:, j] == row[j]).sum() == 1
+        is_note = has_notes and n_filled(row) == 1 and (is_unique or j == 0)
+        if not (is_note or (is_unique and TOTALS.fullmatch(str(row[j])))):
             break
         data[position] = False
     if not data.any():
@@ -102,6 +100,11 @@ def distinct_names(header: Iterable[str]) -> list[str]:
 def n_filled(row: Iterable[Any]) -> int:
     """Count the cells that are not blank."""
     return sum(bool(str(cell).strip()) for cell in row)
+
+
+def _rows_at(rows: NDArray[np.intp], body: pd.DataFrame) -> NDArray[np.object_]:
+    start, stop = (rows[0], rows[-1] + 1) if len(rows) else (0, 0)
+    return body.iloc[start:stop].iloc[rows - start].to_numpy(object)  # Else Arrow copies them all.
 
 
 def _rows_equal_to(texts: list[str], body: pd.DataFrame) -> NDArray[np.bool_]:

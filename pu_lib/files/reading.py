@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pu_lib.files.delimited import as_utf8, read_delimited
+from pu_lib.files.delimited import read_delimited
 from pu_lib.files.layout import distinct_names
 from pu_lib.files.workbook import read_workbook
 from pu_lib.inputs.advice import listing
@@ -67,8 +67,7 @@ def read_cells(
         return _read_parquet(path), None
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, anchor, options.sheet, skip_rows, options.decimal or "."), None
-    text = as_utf8(_unpacked(path), options.encoding)
-    return read_delimited(text, anchor, options.separator, skip_rows)
+    return read_delimited(_unpacked(path), anchor, options.encoding, options.separator, skip_rows)
 
 
 def _only_member(path: Path, mode: str) -> IO[bytes]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import os
 import re
 from functools import partial
@@ -11,15 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from pu_lib.files.table import Table
-from pu_lib.inputs.texts import TEXT, contains, matches
+from pu_lib.inputs.texts import TEXT, contains, is_ascii, matches
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
-BATCH_CELLS = 200_000
 SIGN, BREAK = "[-+=@－＋＝＠]", r"[,;\t\r\n]"
 FORMULA = rf"^(?:\s*{SIGN}|[\t\r\n])"
 # A spreadsheet that expects another separator starts new cells inside ours. A dash before a
@@ -97,16 +93,9 @@ def _write_text(path: Path, table: pd.DataFrame, separator: str, decimal: str) -
     header = _as_text(pd.Series(table.columns), decimal)
     columns = [_as_text(column, decimal) for _, column in table.items()]
     # Excel takes UTF-8 for another encoding unless it starts with a byte-order mark.
-    is_ascii = all(
-        pc.all(pc.string_is_ascii(pa.array(c)), min_count=0).as_py() for c in [header, *columns]
-    )
-    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(header)
-        step = BATCH_CELLS // len(columns) + 1
-        for start in range(0, len(table), step):
-            batch = [column.iloc[start : start + step].to_numpy(object) for column in columns]
-            writer.writerows(zip(*batch, strict=True))
+    encoding = "utf-8" if all(map(is_ascii, [header, *columns])) else "utf-8-sig"
+    texts = pd.concat(columns, axis=1).set_axis(header, axis=1)
+    texts.to_csv(path, sep=separator, index=False, encoding=encoding, lineterminator="\r\n")
 
 
 def _as_text(column: pd.Series, decimal: str) -> pd.Series:

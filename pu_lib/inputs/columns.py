@@ -187,7 +187,7 @@ class _Raw:
             for kind, pattern in (("date", dates.DATE), ("duration", dates.DURATION)):
                 if mostly(sample, matches(sample, pattern)):
                     return kind
-            if matches(self.texts.distinct, "(?i:true|false)").all():
+            if all(matches(t, "(?i:true|false)").all() for t in (sample, self.texts.distinct)):
                 return "flag"
             if matches(sample, LOOKS_NUMERIC).mean() > 0.5:
                 advise(
@@ -268,8 +268,8 @@ class _Raw:
         return replace(column, conventions=conventions), texts.spread(parsed)
 
     def _categories(self, column: Column) -> tuple[Column, pd.Series]:
-        # Among categories, "none" is an answer.
-        texts = Texts(self.name, self.values, missing=[word for word in MISSING if word != "none"])
+        if (texts := self.texts).has_none:  # Among categories, "none" is an answer.
+            texts = Texts(self.name, self.values, missing=[w for w in MISSING if w != "none"])
         spellings = column.spellings or usual_spellings(texts)
         levels = [spellings.get(t) or spellings.get(spelling_key(t), t) for t in texts.distinct]
         return replace(column, spellings=spellings), texts.spread(

@@ -40,10 +40,12 @@ def plain_numbers(values: pd.Series, decimal: str | None) -> pd.Series | None:
         return None
     if dotted.empty and contains(values, r"^0\d|[.]").any():
         return None
+    numbers, filled = np.full(len(values), np.nan), (values != "").to_numpy(bool, na_value=False)
     try:
-        return _floats(values.mask(values == ""))
+        numbers[filled] = _floats(pd.Series(values.array[filled], copy=False))
     except ValueError:
         return None
+    return pd.Series(numbers, values.index, copy=False)
 
 
 class Numbers:
