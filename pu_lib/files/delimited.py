@@ -27,7 +27,7 @@ from pu_lib.inputs.texts import TEXT, plain
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 MAX_ROW_BYTES = 10_000_000
 SAMPLE_CHARACTERS = 100_000
-BATCH_ROWS, BLOCK_BATCHES = 500, 50
+BATCH_ROWS, BLOCK_BATCHES = 250, 100
 
 
 def read_delimited(
@@ -71,11 +71,13 @@ def _dialect(lines: list[str], anchor: str, separator: str | None) -> dict[str, 
     found = clevercsv.Detector().detect(sample, sorted(set(marks) & set("".join(named))))
     separator = separator or (found and found.delimiter) or ","
     headers = (n for n in named if anchor in map(plain, n.replace('"', "").split(separator)))
-    # CleverCSV overlooks an escape that moves no cell's end. Standard CSV has no such quote.
-    is_escaped = re.search(r'\\"[^",;\t|\r\n]', "".join(lines))
+    # CleverCSV overlooks an escape that moves no cell's end, and sees one in JSON's doubled quotes.
+    escaped = re.search(r'\\"[^",;\t|\r\n]', "".join(lines))
+    doubled = re.search(rf'""[^{re.escape(separator)}\r\n]', sample)
+    is_escaped = escaped or (found and found.escapechar == "\\" and not doubled)
     return {
         "delimiter": separator,
-        "escapechar": "\\" if is_escaped or (found and found.escapechar == "\\") else None,
+        "escapechar": "\\" if is_escaped else None,
         "skipinitialspace": f"{separator} " in next(headers, named[0]),
     }
 

@@ -31,9 +31,11 @@ SAME_TABLE = {
     "title": "Towns, by mark\n\n" + CLEAN,
     "padded title": "Towns,,,\n,,,\n" + CLEAN,
     "title in another dialect": "Towns, by mark, 2024, final, v2, ok\n" + GERMAN,
+    "title that names the label": "Towns, mark, 2024\n" + GERMAN,
     "sep line": "sep=;\n" + GERMAN,
     "empty rows": CLEAN.replace("Köln", "\n,,,\nKöln"),
     "separators after the rows": LINES[0] + "\n" + ",\n".join(LINES[1:]) + ",",
+    "separators after the rows, and a note": LINES[0] + "\n" + ",\n".join([*LINES[1:], "Census"]),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "repeated header": CLEAN.replace("Köln", LINES[0] + "\nKöln"),
     "units": CLEAN.replace("Zürich", ",km,%,\nZürich"),
@@ -78,6 +80,8 @@ def test_an_accent_far_down_the_file_decides_the_encoding(read):
     ("content", "options", "cause"),
     [
         ("", {}, "empty"),
+        ("\ufeff", {}, "empty"),
+        (CLEAN, {"skip_rows": 9}, "--skip-rows skips all"),
         (LINES[0], {}, "no rows"),
         (CLEAN, {"label": "mrak"}, "no column 'mrak'.*'town', 'size'"),
         (CLEAN, {"label": "yes"}, "no column 'yes'"),
@@ -139,6 +143,28 @@ def test_cells_of_many_lines(read):
 def test_quotes_escaped_with_a_backslash(read):
     table = read('note,mark\n"a \\"b\\", c",1\nd,0\n')
     assert table.cells["note"].tolist() == ['a "b", c', "d"]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("escape", [None, "\\"])
+@pytest.mark.parametrize("row", [0, 150])
+def test_backslashes_and_quotes_survive_either_way_of_writing_them(read, separator, escape, row):
+    notes = ["C:\\data"] * 200
+    notes[row] = 'say \\"x\\" now'
+    file = io.StringIO()
+    options = {"escapechar": escape, "doublequote": not escape}
+    writer = csv.writer(file, delimiter=separator, **options)
+    writer.writerows([["note", "mark"], *([note, i % 2] for i, note in enumerate(notes))])
+    assert read(file.getvalue()).cells["note"].tolist() == notes
+
+
+def test_a_quoted_separator_after_a_space(read):
+    table = read('Prices\nn, town, mark\n1, "Bern, CH", 1\n2, "Ulm, DE", 0\n')
+    assert table.cells["town"].tolist() == ["Bern, CH", "Ulm, DE"]
+
+
+def test_a_last_row_that_holds_only_the_mark_is_data(read):
+    assert read(CLEAN + ",,,yes\n").labeled.tolist() == [True, False, False, True, True]
 
 
 def test_short_rows_are_reported_by_their_number_after_a_cell_of_two_lines(read):
