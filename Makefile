@@ -53,10 +53,12 @@ coverage: $(READY)
 	$(BIN)/pytest $(NBVAL) book --cov-fail-under 85 \
 		$(patsubst %,--cov=$(CURDIR)/pu_lib/%,theory prior classify studies)
 
+# A missed target fails the run, but only after the others are measured.
 benchmarks: $(READY)
 	for script in $(filter-out %/measuring.py,$(wildcard tests/benchmarks/*.py)); do \
-		$(BIN)/python $$script || exit; done
-	$(BIN)/python tests/tools/refresh.py book/performance.ipynb
+		$(BIN)/python $$script || failed="$$failed $$script"; done; \
+	$(BIN)/python tests/tools/refresh.py book/performance.ipynb && \
+	if [ -n "$$failed" ]; then echo "Failed:$$failed"; exit 1; fi
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
