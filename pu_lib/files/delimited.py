@@ -1,6 +1,7 @@
 """Delimited text. charset-normalizer finds the encoding, CleverCSV the dialect, and csv parses.
 
-Arrow, pandas and DuckDB parse faster, but let a stray quote swallow rows without a word.
+Arrow and pandas parse faster, but let a stray quote swallow rows without a word. DuckDB drops
+blank lines, which shifts the rows' numbers.
 """
 
 from __future__ import annotations

@@ -70,9 +70,11 @@ def tidy(header: Sequence[Any], body: pd.DataFrame, above: Rows, number: int) ->
     has_notes = n_filled(names) > 2 and n_lone <= 0.2 * len(head)
     for position, row in zip(rows[::-1], foot[::-1], strict=False):
         j = next(j for j, cell in enumerate(row) if str(cell).strip())
-        is_unique = (body.iloc[:, j] == row[j]).sum() == 1
-        is_note = has_notes and n_filled(row) == 1 and (is_unique or j == 0)
-        if not (is_note or (is_unique and TOTALS.fullmatch(str(row[j])))):
+        is_note = has_notes and n_filled(row) == 1
+        if not (is_note or TOTALS.fullmatch(str(row[j]))):
+            break
+        # A value that recurs, such as the mark, is data. Only a note in the first column may recur.
+        if not (is_note and j == 0) and (body.iloc[:, j] == row[j]).sum() != 1:
             break
         data[position] = False
     if not data.any():
