@@ -16,12 +16,23 @@ from pu_lib.prior.local.settings import SETTINGS
 from pu_lib.scoring.scorer import Features, fit_scorer
 from pu_lib.studies.runner import Study, plan_seeds
 from pu_lib.studies.sampling.protocols import Sample
-from pu_lib.studies.sampling.synthetic import FAMILIES, synthetic_table
+from pu_lib.studies.sampling.synthetic import (
+    FAMILIES,
+    KINDS,
+    separate_kinds_sample,
+    synthetic_table,
+)
 from pu_lib.studies.sampling.tables import FITTING_TABLES, outside_table, require_tables
-from pu_lib.studies.sampling.tasks import REGIMES, TASK_BIASES, draw_task
+from pu_lib.studies.sampling.tasks import (
+    REGIMES,
+    TASK_BIASES,
+    draw_task,
+    log_uniform,
+    with_fewer_labels,
+)
 from pu_lib.studies.storage import Record
 
-REVISION = 4
+REVISION = 5
 # These shares are the beliefs that the quantile model holds.
 SYNTHETIC_SHARE, LARGE_SHARE = 0.35, 0.03
 REGIME_SHARES = (0.42, 0.3, 0.28)
@@ -30,6 +41,10 @@ BIAS_SHARES = (0.36, 0.16, 0.13, 0.15, 0.07, 0.13)
 TALL_EVERY, TALL_SCAR_SHARE, TALL_GAUSSIAN_SHARE = 6, 0.3, 0.45
 # And one more in five has a severe bias. Only the interval's high end is fitted to these.
 SEVERE_EVERY, SEVERITY, SEVERE_REGIME_SHARES = 5, (2.0, 4.0), (0.15, 0.3, 0.55)
+# One more in four has kinds of positive that stand apart, as the theorems of Jain et al. assume.
+KINDS_EVERY, KINDS_SCAR_SHARE, KINDS_SEVERITY = 4, 0.2, (1.5, 40.0)
+# One more in four has few labels.
+SCARCE_EVERY, SCARCE_SCAR_SHARE, SCARCE_LABELS = 4, 0.6, (10, 120)
 
 
 def calibration_study(*, draws: int = 2400, first_seed: int = 0) -> Study:
@@ -52,8 +67,11 @@ def calibration_study(*, draws: int = 2400, first_seed: int = 0) -> Study:
     """
     require_tables()
     seeds = plan_seeds(draws, first_seed)
-    shapes = {"any": seeds, "tall": seeds[::TALL_EVERY], "severe": seeds[::SEVERE_EVERY]}
-    trials = [{"shape": shape, "seed": seed} for shape in shapes for seed in shapes[shape]]
+    trials = [
+        {"shape": shape, "seed": seed}
+        for shape, (every, _) in SHAPES.items()
+        for seed in seeds[::every]
+    ]
     settings = {"revision": REVISION, "draws": draws, "first_seed": first_seed}
     estimator = {"estimator": json.loads(json.dumps(asdict(SETTINGS))), "digest": SETTINGS.digest()}
     return Study("calibration", settings | estimator, trials, run_trial)
@@ -61,8 +79,7 @@ def calibration_study(*, draws: int = 2400, first_seed: int = 0) -> Study:
 
 def run_trial(shape: str, seed: int) -> list[Record]:
     """Draw one task, and record its candidate estimates."""
-    draw = {"any": draw_fitting_task, "tall": draw_tall_task, "severe": draw_severe_task}[shape]
-    task, sample = draw(seed)
+    task, sample = SHAPES[shape][1](seed)
     facts = RowFacts(sample.s == 1)
     features = Features(sample.X, codes=np.empty((len(sample.s), 0), int))
     _, scores = fit_scorer(features, facts, SETTINGS.scoring, seed=seed)
@@ -122,6 +139,35 @@ def draw_severe_task(seed: int) -> tuple[dict[str, str], Sample]:
     dataset = _some_table(SYNTHETIC_SHARE, n_rows, seed, rng)
     sample = draw_task(dataset, regime, bias, severity=severity, max_rows=n_rows, random_state=seed)
     return {"table": dataset.name, "regime": regime, "bias": bias}, sample
+
+
+def draw_kinds_task(seed: int) -> tuple[dict[str, str], Sample]:
+    """Draw a task whose kinds of positive stand apart, and differ widely in their propensity."""
+    rng = np.random.default_rng([seed, 4])
+    is_scar, severity = rng.random() < KINDS_SCAR_SHARE, log_uniform(*KINDS_SEVERITY, rng)
+    sample = separate_kinds_sample(severity=1 if is_scar else severity, random_state=seed)
+    return {"table": KINDS, "regime": "whole", "bias": "none" if is_scar else "clusters"}, sample
+
+
+def draw_scarce_task(seed: int) -> tuple[dict[str, str], Sample]:
+    """Draw a task with few labeled rows, so that nearly all the positives are hidden."""
+    rng = np.random.default_rng([seed, 5])
+    is_scar, bias = rng.random() < SCARCE_SCAR_SHARE, str(rng.choice(TASK_BIASES[1:]))
+    bias, n_rows = "none" if is_scar else bias, int(log_uniform(600, 5000, rng))
+    dataset = _some_table(SYNTHETIC_SHARE, n_rows, seed, rng)
+    sample = draw_task(dataset, "whole", bias, max_rows=n_rows, random_state=seed)
+    sample = with_fewer_labels(sample, int(log_uniform(*SCARCE_LABELS, rng)))
+    return {"table": dataset.name, "regime": "whole", "bias": bias}, sample
+
+
+#: For each shape of task: one seed in how many draws it, and how.
+SHAPES = {
+    "any": (1, draw_fitting_task),
+    "tall": (TALL_EVERY, draw_tall_task),
+    "severe": (SEVERE_EVERY, draw_severe_task),
+    "kinds": (KINDS_EVERY, draw_kinds_task),
+    "scarce": (SCARCE_EVERY, draw_scarce_task),
+}
 
 
 def _some_table(

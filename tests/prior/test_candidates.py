@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from pu_lib.prior import Evidence, hidden_per_labeled
-from pu_lib.prior.local.conclusion import conclude
+from pu_lib.prior.local.claim import make_claim
 from pu_lib.prior.local.posterior import capped_exp
 from pu_lib.prior.local.quantile_model import from_scale, stored_model, to_scale
 from pu_lib.prior.local.ratios import ratio_at_best_cut, tilted_ratios
@@ -49,10 +49,10 @@ def test_any_evidence_gives_an_ordered_conclusion(seed, n_labeled):
     )
     traits |= {"n_columns": rng.integers(1, 300), "effective_labeled": n_labeled}
     evidence = Evidence(*rng.random(6), n_labeled, 1000, counts=counts, traits=traits)
-    claim = conclude(evidence, [], fair_labels=False, is_coarse=seed % 2 == 1)
+    claim, is_biased = make_claim(evidence, [], fair_labels=False, is_coarse=seed % 2 == 1)
     assert 0 <= claim.interval[0] <= claim.cautious_prior <= claim.prior <= claim.interval[1] <= 1
     assert claim.conclusive == (claim.interval[0] > 0)
-    assert claim.conclusive or not claim.bias_detected
+    assert claim.conclusive or not is_biased
 
 
 def test_a_weight_counts_as_that_many_unlabeled_rows():

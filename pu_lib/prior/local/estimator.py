@@ -16,7 +16,7 @@ from pu_lib.inputs.rows import read_row_facts
 from pu_lib.prior.base import BasePriorEstimator
 from pu_lib.prior.local.assumptions import check_assumptions, has_coarse_columns
 from pu_lib.prior.local.candidates import gather_evidence
-from pu_lib.prior.local.conclusion import accept_prior, conclude
+from pu_lib.prior.local.claim import accept_prior, make_claim
 from pu_lib.prior.local.posterior import fit_cap, fit_posterior, labeled_weights, ratio_exponent
 from pu_lib.prior.local.regions import describe_regions
 from pu_lib.prior.local.settings import SETTINGS
@@ -56,18 +56,18 @@ class LocalPrior(BasePriorEstimator):
     interval_ : tuple of float
         The 90% interval. Unless ``conclusive_``, it starts at 0.
     cautious_prior_ : float
-        The prior that ``predict`` acts on: ``prior_`` if that is conclusive, and else a low one.
+        The prior that the probabilities use: ``prior_`` if that is conclusive, and else at most
+        ``fair_prior_``, which errs low.
     threshold_ : float
-        ``predict`` gives the positive class to posteriors above this. It is 0.5 for a conclusive
-        prior, and up to 1 otherwise.
+        One half. ``predict`` gives the positive class to posteriors above it.
     fair_prior_ : float
         What the estimate would be with ``fair_labels=True``.
     bias_detected_ : bool
         Whether the result is conclusive, and its whole interval lies above ``fair_prior_``.
     posterior_ : ndarray of shape (n_rows,)
         Each training row's probability of being positive, from out-of-fold scores; 1 if it is
-        labeled. Their order does not depend on ``prior_``. Unless ``conclusive_``, those of the
-        unlabeled rows stay below a ceiling of 0.5 to 0.85.
+        labeled. Their order does not depend on ``prior_``. On the unlabeled rows, their mean
+        is ``cautious_prior_``.
     weights_ : ndarray of shape (n_rows,)
         Turns the labeled rows into a sample of the hidden positives. It averages 1 on them, and
         is 0 on unlabeled rows.
@@ -170,30 +170,28 @@ class LocalPrior(BasePriorEstimator):
         # 2. Estimate the prior in many ways, in one cell and in many.
         self.evidence_, self._ratios, self.cells_ = gather_evidence(scores, facts, SETTINGS, seed)
 
-        # 3. Combine those, and decide what may be claimed. The evidence leaves known negatives
-        # out, but the prior is a share of all the unlabeled rows.
+        # 3. Combine those, and decide what may be claimed.
         check_assumptions(scores, facts, self.evidence_, seed)
         open_share = float(facts.open_weight[~labeled].sum() / facts.weight[~labeled].sum())
-        claim = conclude(
+        claim, self.bias_detected_ = make_claim(
             self.evidence_,
             self.findings_,
             fair_labels=self.fair_labels,
             is_coarse=has_coarse_columns(labeled, scores.duplicates),
-        ).scaled(open_share)
+            open_share=open_share,
+        )
         if self.prior is not None:
+            self.bias_detected_ &= bool(self.prior >= claim.interval[0])
             claim = accept_prior(float(self.prior), claim, open_share)
         self.prior_, self.interval_ = claim.prior, claim.interval
         self.conclusive_, self.cautious_prior_ = claim.conclusive, claim.cautious_prior
-        self.bias_detected_ = claim.bias_detected
-        self.fair_prior_ = self.evidence_.fair_prior * open_share
+        self.fair_prior_, self.threshold_ = self.evidence_.fair_prior * open_share, 0.5
 
         # 4. Rank the rows, and turn the ranking into posteriors that agree with the claim.
         self._exponent = 0.0 if self.fair_labels else ratio_exponent(self.evidence_)
         ranking = self._ranking(scores.log_odds, self.cells_)
-        self._curve = fit_posterior(
-            ranking[~labeled], facts.open_weight[~labeled], claim.scaled(1 / open_share)
-        )
-        posterior, self.threshold_ = self._curve(ranking), self._curve.threshold
+        self._curve = fit_posterior(ranking, facts, claim.cautious_prior / open_share)
+        posterior = self._curve(ranking)
         is_negative = False if facts.negatives is None else facts.negatives
         self.posterior_ = np.select([labeled, is_negative], [1.0, 0.0], posterior)
         self._cap = fit_cap(ranking, self.posterior_, facts.weight) if np.any(is_negative) else None
@@ -228,7 +226,7 @@ class LocalPrior(BasePriorEstimator):
         return posterior if self._cap is None else self._cap(ranking, posterior), points
 
     def predict(self, X: Table) -> np.ndarray:
-        """Return the hidden class of new unlabeled rows: positive above ``threshold_``."""
+        """Return the likelier hidden class of new unlabeled rows."""
         return self._classes_of(self.predict_proba(X)[:, self._positive_column] > self.threshold_)
 
     def _features(self, table: Table, Z: Matrix) -> Features:

@@ -8,44 +8,42 @@ import numpy as np
 from sklearn.isotonic import isotonic_regression
 
 from pu_lib.inputs.rows import RowFacts
-from pu_lib.prior.local.conclusion import Conclusion
 from pu_lib.prior.local.evidence import Evidence
 from pu_lib.scoring.calibration import offset_for_mean
 
 SHARPNESS = 3.0
 SHRINKAGE_ROWS = 200  # With this many labeled rows, the cells' ratios have half their effect.
-MAX_MEAN = 0.95  # Of the ceiling. A higher mean would leave no room to order the rows.
+SLOPES = (1.0, 1.4, 2.0, 2.8)
 CAP_BAND_ROWS, UNCAPPED_SHARE = 100, 0.01
 
 
 @dataclass(frozen=True)
 class PosteriorCurve:
-    """A rising curve from a row's ranking score to its posterior, and the threshold on that."""
+    """A rising curve from a row's ranking score to its posterior."""
 
+    slope: float
     offset: float
-    ceiling: float
-    threshold: float
 
     def __call__(self, ranking: np.ndarray) -> np.ndarray:
         """Return the posteriors."""
-        return self.ceiling * capped_exp(ranking + self.offset)
+        return capped_exp(self.slope * ranking + self.offset)
 
 
-def fit_posterior(ranking: np.ndarray, weight: np.ndarray, claim: Conclusion) -> PosteriorCurve:
-    """Fit the curve to the unlabeled rows.
+def fit_posterior(ranking: np.ndarray, facts: RowFacts, mean: float) -> PosteriorCurve:
+    """Fit the curve that has this mean on the open rows, and suits the labeled rows best.
 
-    The threshold is the posterior of a row that is as likely positive as not under the cautious
-    prior, or one half if that is higher.
+    With few labels the scores are shrunk, so that a slope of 1 gives posteriors that are too flat.
     """
-    if claim.conclusive:
-        return PosteriorCurve(offset_for_mean(ranking, weight, claim.prior, capped_exp), 1.0, 0.5)
-    mean = min(claim.prior / claim.ceiling, MAX_MEAN)
-    offset, threshold = offset_for_mean(ranking, weight, mean, capped_exp), 1.0
-    if claim.cautious_prior > 0:
-        even_odds = -np.log(2**SHARPNESS - 1) / SHARPNESS  # Where capped_exp is one half.
-        cut = even_odds - offset_for_mean(ranking, weight, claim.cautious_prior, capped_exp)
-        threshold = max(claim.ceiling * float(capped_exp(cut + offset)), 0.5)
-    return PosteriorCurve(offset, claim.ceiling, threshold)
+    labeled, weight = facts.labeled, facts.open_weight
+
+    def curve(slope: float) -> PosteriorCurve:
+        offset = offset_for_mean(slope * ranking[~labeled], weight[~labeled], mean, capped_exp)
+        return PosteriorCurve(slope, offset)
+
+    def fit_of(candidate: PosteriorCurve) -> float:
+        return weight[labeled] @ np.log(candidate(ranking[labeled]) + 1e-9)
+
+    return max(map(curve, SLOPES), key=fit_of)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import special
+from scipy.spatial import distance
 
 from pu_lib.datasets import Dataset
 from pu_lib.studies.sampling.protocols import DrawSeed, Sample, check_choice, seeded_stream
 
 FAMILIES = ("gaussians", "blobs", "shapes", "surface")
+KINDS = "separate kinds"
 # The centres of the left and the right positives, and of the negatives above each.
 _CENTRES = np.array([[-5.0, 0.0], [5.0, 0.0], [-5.0, 4.0], [5.0, 4.0]])
 _LEFT_SHARE_OF_POSITIVES, _LEFT_SHARE_OF_NEGATIVES = 0.25, 0.6
@@ -54,6 +56,32 @@ def _several_kinds(
                 X[members] @= rng.normal(size=(n_columns, n_columns)) / np.sqrt(n_columns)
             X[members] += reach * rng.normal(size=n_columns)
     return X
+
+
+def separate_kinds_sample(*, severity: float, random_state: DrawSeed = None) -> Sample:
+    """Draw two to five kinds of positive that stand apart, each with a propensity of its own.
+
+    The highest propensity is ``severity`` times the lowest. Negatives lie beside each kind, or in
+    clusters of their own.
+    """
+    rng = seeded_stream(random_state, KINDS)
+    n_rows, n_kinds = int(1200 * 6 ** rng.random()), rng.choice([2, 2, 2, 3, 3, 4, 5])
+    n_columns, y = int(2 * 10 ** rng.random() ** 1.5), rng.random(n_rows) < rng.uniform(0.15, 0.8)
+    shares = rng.dirichlet(np.full(n_kinds, 5.0), size=2)
+    kind = np.where(y, *(rng.choice(n_kinds, n_rows, p=of_class) for of_class in shares))
+    # The centres of the kinds, and then those of the negatives.
+    centres = rng.normal(size=(2 * n_kinds, n_columns))
+    if rng.random() < 0.5:
+        centres[:n_kinds] = np.outer(np.arange(n_kinds), centres[0])
+    centres *= rng.uniform(6, 14) / distance.pdist(centres[:n_kinds]).min()
+    if rng.random() < 0.7:
+        aside = rng.normal(size=(rng.choice([1, n_kinds]), n_columns))
+        aside *= rng.uniform(3, 7) / np.linalg.norm(aside, axis=1, keepdims=True)
+        centres[n_kinds:] = centres[:n_kinds] + aside
+    X = centres[kind + n_kinds * ~y] + rng.normal(size=(n_rows, n_columns))
+    rarity = rng.permutation(np.r_[0, 1, rng.random(n_kinds - 2)])
+    s = y & (rng.random(n_rows) < rng.uniform(0.3, 0.9) / severity ** rarity[kind])
+    return Sample(X, s.astype(int), y.astype(int), kind)
 
 
 def two_kinds_sample(

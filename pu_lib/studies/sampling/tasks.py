@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import special, stats
@@ -53,7 +54,7 @@ def draw_task(
     Z = scale(dataset.X[pool].astype(float))
     for _ in range(MAX_ATTEMPTS):
         shape = _PROPENSITIES[bias](Z, positive, rng) ** severity
-        rate = rng.uniform(0.2, 0.85) if rng.random() < 0.7 else _log_uniform(0.04, 0.3, rng)
+        rate = rng.uniform(0.2, 0.85) if rng.random() < 0.7 else log_uniform(0.04, 0.3, rng)
         labeled = np.zeros(len(pool), dtype=bool)
         labeled[positive] = rng.random(len(shape)) < np.minimum(shape * rate / shape.mean(), 0.97)
         rows = rng.permutation(_mixed_rows(regime, positive, labeled, rng))[:max_rows]
@@ -61,6 +62,11 @@ def draw_task(
             X, y = dataset.X[pool[rows]], dataset.y[pool[rows]]
             return Sample(X, labeled[rows].astype(int), y, np.zeros(len(rows), dtype=int))
     raise ValueError(f"{dataset.name} is too small for a {regime} task.")
+
+
+def with_fewer_labels(sample: Sample, n_labeled: int) -> Sample:
+    """Keep the first labels of a shuffled sample, and hide the others."""
+    return replace(sample, s=sample.s * (np.cumsum(sample.s) <= n_labeled))
 
 
 def sample_with_bias(dataset: Dataset, bias: str, *, random_state: DrawSeed = None) -> Sample:
@@ -145,7 +151,7 @@ def _mixed_rows(
     if regime == "whole":
         return np.arange(len(positive))
     if regime == "rare":
-        n_positive = round(_log_uniform(0.01, 0.2, rng) * len(negatives))
+        n_positive = round(log_uniform(0.01, 0.2, rng) * len(negatives))
         return np.r_[np.flatnonzero(positive)[:n_positive], negatives]
     hidden = np.flatnonzero(positive & ~labeled)
     prior = np.clip(rng.uniform(-0.02, 1.02), 1e-9, 1 - 1e-9)  # Both ends occur.
@@ -154,7 +160,8 @@ def _mixed_rows(
     return np.r_[np.flatnonzero(labeled), hidden[:n_hidden], negatives[:n_negative]]
 
 
-def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
+def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
+    """Draw a number whose logarithm is uniform."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -180,12 +187,12 @@ def _threshold(Z: np.ndarray, positive: np.ndarray, rng: np.random.Generator) ->
     above = Z[positive] > np.quantile(Z[positive], rng.uniform(0.3, 0.7), axis=0)
     evenness = above.var(axis=0)
     column = rng.choice(np.flatnonzero(evenness >= 0.5 * evenness.max()))
-    return np.where(above[:, column], *rng.permutation([1, _log_uniform(0.14, 0.6, rng)]))
+    return np.where(above[:, column], *rng.permutation([1, log_uniform(0.14, 0.6, rng)]))
 
 
 def _subclass(Z: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     distance = _ranks(np.linalg.norm(Z[positive] - rng.choice(Z[positive]), axis=1))
-    return np.where(distance <= rng.uniform(0.2, 0.6), 1, _log_uniform(0.14, 0.6, rng))
+    return np.where(distance <= rng.uniform(0.2, 0.6), 1, log_uniform(0.14, 0.6, rng))
 
 
 def _typical(Z: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> np.ndarray:
