@@ -23,9 +23,9 @@ from pu_lib.cli.files.roles import canonical
 from pu_lib.cli.files.scored import read_scored
 from pu_lib.cli.findings import PositiveMeansNoWarning, about, shown
 from pu_lib.cli.progress import progress
-from pu_lib.cli.sheet import NO, new_lines, spelled, write_sheet
-from pu_lib.cli.sheet_matching import match, reordered
-from pu_lib.cli.sheet_merging import in_order_of_checking, names, read_sheets
+from pu_lib.cli.sheets.matching import match, reordered
+from pu_lib.cli.sheets.merging import in_order_of_checking, names, read_sheets
+from pu_lib.cli.sheets.sheet import NO, new_lines, spelled, write_sheet
 from pu_lib.exceptions import PUWarning, warn
 
 NEED_A_FIT = ("positives", "key", "group", "weight", "fair_labels", "prior", "rank", "explain")

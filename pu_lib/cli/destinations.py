@@ -19,7 +19,7 @@ from pu_lib.cli.files.reading import read_cells
 from pu_lib.cli.files.roles import canonical
 from pu_lib.cli.files.spreadsheet import check_fits, is_as_written
 from pu_lib.cli.files.writing import TABLE_SUFFIXES, cell_texts, free_name, ranked_rows
-from pu_lib.cli.sheet import NO, SHEET_SUFFIXES, YES
+from pu_lib.cli.sheets.sheet import NO, SHEET_SUFFIXES, YES
 from pu_lib.inputs.texts import TEXT, plain
 
 FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")

@@ -9,7 +9,7 @@ from pu_lib import PriorResult, estimate_prior
 from pu_lib.cli import destinations, outputs, report
 from pu_lib.cli.files import ReadOptions, Table, read_new_rows, read_table
 from pu_lib.cli.progress import progress
-from pu_lib.cli.sheet_migration import read_as_drawn
+from pu_lib.cli.sheets.migration import read_as_drawn
 from pu_lib.exceptions import collect_warnings
 
 

@@ -19,7 +19,7 @@ from pu_lib.cli.files import Table, write_ranked
 from pu_lib.cli.files.layout import find_column
 from pu_lib.cli.files.writing import ranked_rows
 from pu_lib.cli.progress import progress
-from pu_lib.cli.sheet import spelled
+from pu_lib.cli.sheets.sheet import spelled
 
 
 def write(

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 from pu_lib import estimate_prior, plan_audit
-from pu_lib.cli.sheet import read_sheet
+from pu_lib.cli.sheets.sheet import read_sheet
 
 pytestmark = [
     pytest.mark.filterwarnings(f"ignore::pu_lib.exceptions.{kind}")

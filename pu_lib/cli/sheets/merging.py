@@ -9,7 +9,7 @@ import pandas as pd
 
 from pu_lib.audit.design import AUDIT
 from pu_lib.cli.findings import NoNegativeVerdictWarning, about
-from pu_lib.cli.sheet import SOURCE_ROW, VERDICT, Sheet, read_sheet
+from pu_lib.cli.sheets.sheet import SOURCE_ROW, VERDICT, Sheet, read_sheet
 from pu_lib.exceptions import listing, warn
 from pu_lib.inputs.texts import TEXT
 

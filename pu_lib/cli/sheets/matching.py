@@ -13,9 +13,9 @@ import pandas as pd
 
 from pu_lib.cli.files import Table
 from pu_lib.cli.findings import FindsLabeledWarning, MovedRowsWarning
-from pu_lib.cli.linkage import find_rows
-from pu_lib.cli.sheet import Sheet
-from pu_lib.cli.sheet_code import cells_fingerprint, open_mask, roles_fingerprint
+from pu_lib.cli.sheets.code import cells_fingerprint, open_mask, roles_fingerprint
+from pu_lib.cli.sheets.linkage import find_rows
+from pu_lib.cli.sheets.sheet import Sheet
 from pu_lib.exceptions import listing, warn
 
 SAME_FLAGS = "Give the same --label, --positive, --negative, --positives, --key and --weight"

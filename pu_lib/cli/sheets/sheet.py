@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pu_lib.cli import sheet_code
 from pu_lib.cli.files import ReadOptions, Table
 from pu_lib.cli.files.layout import find_column
 from pu_lib.cli.files.reading import read_cells
@@ -16,6 +15,7 @@ from pu_lib.cli.files.roles import canonical
 from pu_lib.cli.files.spreadsheet import Question, write_workbook
 from pu_lib.cli.files.writing import write_rows
 from pu_lib.cli.findings import FileError, about
+from pu_lib.cli.sheets import code as sheet_code
 from pu_lib.exceptions import collect_warnings
 from pu_lib.inputs.texts import TEXT, as_text, plain
 

@@ -28,7 +28,7 @@ from pu_lib.cli.files.parquet import PARQUET_SUFFIXES
 from pu_lib.cli.files.reading import read_cells, unpacked
 from pu_lib.cli.files.table import read_second, typed_like
 from pu_lib.cli.findings import MigratedSheetWarning
-from pu_lib.cli.sheet_code import cells_fingerprint, roles_fingerprint
+from pu_lib.cli.sheets.code import cells_fingerprint, roles_fingerprint
 from pu_lib.exceptions import Finding, collect_warnings, warn
 from pu_lib.inputs.columns import Column, stack_typed
 from pu_lib.inputs.texts import TEXT, as_text, plain
