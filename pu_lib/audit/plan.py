@@ -12,12 +12,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pu_lib.aliases import Seed
-from pu_lib.audit.given import check_confidence, check_n_rows, checked_verdicts, in_order
+from pu_lib.audit.given import check_confidence, check_n_rows
 from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.record import Record
 from pu_lib.audit.result import AuditedResult, conclude, record_of
 from pu_lib.audit.sampling import draw_round
 from pu_lib.audit.table import design_to_table
+from pu_lib.audit.verdicts import checked_verdicts, in_order
 from pu_lib.exceptions import InputError
 from pu_lib.prior import PriorResult
 from pu_lib.prior.report import share_text

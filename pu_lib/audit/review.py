@@ -15,18 +15,12 @@ from sklearn.utils import check_random_state
 from pu_lib.aliases import Seed, Table
 from pu_lib.audit.design import RANDOM, RANKED, USER, Design, posterior_of
 from pu_lib.audit.forecast import ChecksNeeded, forecast_checks
-from pu_lib.audit.given import (
-    GivenScores,
-    check_confidence,
-    check_n_rows,
-    checked_positions,
-    result_of_scores,
-    verdicts_of,
-)
+from pu_lib.audit.given import GivenScores, check_confidence, check_n_rows, result_of_scores
 from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.record import Record
 from pu_lib.audit.result import conclude, record_of
 from pu_lib.audit.table import design_from_table, design_to_table
+from pu_lib.audit.verdicts import checked_positions, verdicts_of
 from pu_lib.exceptions import InputError, collect_warnings
 from pu_lib.prior import PriorResult, estimate_prior
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pu_lib.audit.design import AUDIT, RANDOM, SELECTIONS, Design, open_rows
-from pu_lib.audit.given import checked_verdicts
+from pu_lib.audit.verdicts import checked_verdicts
 from pu_lib.exceptions import listing
 from pu_lib.prior import PriorResult
 
