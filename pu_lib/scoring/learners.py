@@ -192,8 +192,9 @@ def ridge_logistic(
     """Return the coefficients, and last the intercept."""
     # The tolerance is on the mean gradient, which is small where one label is rare.
     tolerance = 0.01 * min(labels.mean(), 1 - labels.mean())
-    model = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=tolerance)
-    model.fit(features, labels, weight)
+    model = LogisticRegression(solver="newton-cholesky", tol=tolerance)
+    # The penalty's argument differs between versions of scikit-learn. The weights can carry it.
+    model.fit(features, labels, weight / ridge)
     return np.r_[model.coef_[0], model.intercept_]
 
 

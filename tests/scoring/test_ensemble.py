@@ -26,8 +26,8 @@ def test_the_newton_steps_match_refitting_without_the_fold(n_columns, share):
     learner = fit_logistic(rows, np.eye(12, dtype=bool), ridge=5.0)
     refitted = np.concatenate(
         [
-            LogisticRegression(C=0.2, tol=1e-8)
-            .fit(points[folds != fold], labeled[folds != fold])
+            LogisticRegression(tol=1e-8)
+            .fit(points[folds != fold], labeled[folds != fold], sample_weight=0.2)
             .predict_proba(points[folds == fold])[:, 1:]
             for fold in range(12)
         ]
@@ -61,8 +61,8 @@ def test_the_sigmoid_agrees_with_logistic_regression_on_weighted_soft_labels():
     scores, weight = rng.normal(3, 5, 500), rng.uniform(0.5, 2, 500)
     target = special.expit(0.3 * scores + rng.normal(size=500))
     both = np.r_[weight * (1 - target), weight * target]
-    peer = LogisticRegression(C=1e6, tol=1e-9).fit(
-        np.tile(scores, 2)[:, None], np.repeat([0, 1], 500), both
+    peer = LogisticRegression(tol=1e-9).fit(
+        np.tile(scores, 2)[:, None], np.repeat([0, 1], 500), 1e6 * both
     )
     sigmoid = fit_sigmoid(scores, target, weight, min_slope=0.01)
     assert sigmoid(scores) == pytest.approx(peer.predict_proba(scores[:, None])[:, 1], abs=1e-3)
