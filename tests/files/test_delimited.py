@@ -77,6 +77,14 @@ def test_flags_settle_what_cannot_be_found_out(read):
     assert table.features.to_dict("list") == {"size": [1, 2], "town": ["Łódź", "Plzeň"]}
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["unmarked", "marked"])
+@pytest.mark.parametrize("form", ["8", "16-le", "16-be", "32-le", "32-be"])
+@pytest.mark.parametrize("word", ["Bern", "Москва", "名前"])
+def test_every_form_of_unicode_is_read(read, word, form, mark):
+    text = f"{mark}{word},mark\r\n" + f"{word},1\r\nGenève,0\r\n" * 5
+    assert set(read(text.encode(f"utf-{form}")).cells[word]) == {word, "Genève"}
+
+
 def test_an_accent_far_down_the_file_decides_the_encoding(read):
     table = read(("town,mark\n" + "Bern,1\nBasel,0\n" * 50_000 + "Genève,0\n").encode("cp1252"))
     assert table.cells["town"].iloc[-1] == "Genève"
@@ -104,6 +112,7 @@ def test_an_accent_far_down_the_file_decides_the_encoding(read):
         (CLEAN, {"types": [("town", "number")]}, "'town' is declared a number.*'Zürich'"),
         (CLEAN.replace(",", " "), {}, "--separator"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "--encoding"),
+        (CLEAN.encode() + b"Gen\xc3", {}, "not text in utf-8"),
         (bytes(range(256)) * 9, {}, "--encoding"),
     ],
 )
