@@ -186,6 +186,10 @@ class SkippedRowsWarning(PUWarning):
     """Rows in the middle of an audit have no verdict, perhaps because they were hard."""
 
 
+class RecallOutOfReachWarning(PUWarning):
+    """So many rows of a review have no verdict that no new row can show the wanted recall."""
+
+
 class AppendedRowsWarning(PUWarning):
     """Rows were appended to the table after the last draw, which cannot speak for them."""
 

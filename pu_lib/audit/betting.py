@@ -74,10 +74,13 @@ class Bets:
 
     def stakes(self, total: float) -> np.ndarray:
         """Return the stake against this many positives after each bet. It starts at 1."""
-        share = np.clip((total - self.outside) / self.pool, 0, 1)
-        factors = self._payouts / (1 - (1 - ODDS_RATIOS) * share)
         with np.errstate(over="ignore", under="ignore"):
-            return np.cumprod(factors, axis=1).mean(axis=0)
+            return np.cumprod(self.factors(total), axis=1).mean(axis=0)
+
+    def factors(self, total: float) -> np.ndarray:
+        """Return what each bet against this many positives multiplies the stake of each θ by."""
+        share = np.clip((total - self.outside) / self.pool, 0, 1)
+        return self._payouts / (1 - (1 - ODDS_RATIOS) * share)
 
     @cached_property
     def _payouts(self) -> np.ndarray:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import bisect
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from pu_lib.audit.betting import Bets
+from pu_lib.audit.betting import ODDS_RATIOS
 from pu_lib.audit.record import Record
 
-N_PLANS = 25
+N_PLANS, N_TOTALS = 40, 16
 
 
 class ChecksNeeded(NamedTuple):
@@ -43,27 +43,42 @@ def forecast_checks(
     expected = np.where(record.seen, record.verdicts, posterior[record.design.row])
     bets = Record(record.result, record.design, expected).bets(record.open)
     found = expected.sum() + np.r_[0, posterior[ranked].cumsum()]
+    n_ranked = np.unique((np.linspace(0, 1, N_PLANS) ** 2 * len(ranked)).astype(int))
+    start, pool = found[n_ranked], len(ranked) - n_ranked
+    rate = (found[-1] - start) / np.maximum(pool, 1)
+    totals = np.linspace(found[0], found[-1], N_TOTALS) / recall + 0.5
+    so_far = np.transpose([np.log(bets.factors(total)).sum(axis=1) for total in totals])
 
-    def random_rows(n_ranked: int, most: int) -> int:
-        """Return how many suffice after these ranked rows, or ``most`` if fewer do not."""
-        pool = len(ranked) - n_ranked
-        rate = (found[-1] - found[n_ranked]) / max(pool, 1)
+    def is_enough(n_random: np.ndarray) -> np.ndarray:
+        finds = start + rate * n_random
+        total = finds / recall + 0.5  # The least that must be ruled out, rounded up on average.
+        log_stakes = [np.interp(total, totals, each) for each in so_far]
+        log_stakes += _log_growth(n_random, pool, rate, total - found[-1])
+        is_high = special.logsumexp(log_stakes, axis=0) >= np.log(len(ODDS_RATIOS) / risk)
+        return is_high | (total - finds > pool - n_random)
 
-        def enough(n_random: int) -> bool:
-            steps = np.arange(n_random)
-            further = Bets(
-                np.r_[bets.verdict, np.full(n_random, rate)],
-                np.r_[bets.pool, pool - steps],
-                np.r_[bets.outside, found[n_ranked] + rate * steps],
-            )
-            finds = found[n_ranked] + rate * n_random
-            too_many = np.floor(finds * (1 / recall - 1) + 1e-9) + 1  # Of remaining positives.
-            return too_many > pool - n_random or further.rules_out(finds + too_many, risk)
+    # A bisection for the number of random rows, in all the plans at once.
+    too_few, n_random = np.full(len(pool), -1), pool
+    while (n_random - too_few > 1).any():
+        middle = (too_few + n_random + 1) // 2
+        enough = is_enough(middle)
+        too_few, n_random = np.where(enough, too_few, middle), np.where(enough, middle, n_random)
+    best = np.argmin(n_ranked + n_random)
+    return ChecksNeeded(int(n_ranked[best] + (~record.seen).sum()), int(n_random[best]))
 
-        return bisect.bisect(range(min(pool, most)), False, key=enough)
 
-    best = ChecksNeeded(len(ranked), 0)
-    for n_ranked in np.unique((np.linspace(0, 1, N_PLANS) ** 2 * len(ranked)).astype(int)).tolist():
-        plan = ChecksNeeded(n_ranked, random_rows(n_ranked, best.total - n_ranked))
-        best = min(best, plan, key=lambda plan: plan.total)
-    return best._replace(ranked=best.ranked + int((~record.seen).sum()))
+def _log_growth(
+    n_random: np.ndarray, pool: np.ndarray, rate: np.ndarray, excess: np.ndarray
+) -> np.ndarray:
+    """Return what random rows add to the log stake of each θ, against ``excess`` too many.
+
+    Bet ``i`` takes the share of positives to be ``rate + excess / (pool - i)``, so the product of
+    the factors is a ratio of gamma functions.
+    """
+    level = 1 - (1 - ODDS_RATIOS) * rate
+    shift, rest = (1 - ODDS_RATIOS) * excess / level, pool - n_random + 1
+    falling = special.gammaln(pool + 1) - special.gammaln(rest)
+    shifted = special.gammaln(np.maximum(pool + 1 - shift, 1)) - special.gammaln(
+        np.maximum(rest - shift, 1)
+    )
+    return n_random * (rate * np.log(ODDS_RATIOS) - np.log(level)) + falling - shifted

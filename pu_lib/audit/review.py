@@ -21,8 +21,10 @@ from pu_lib.audit.record import Record
 from pu_lib.audit.result import conclude, record_of
 from pu_lib.audit.table import design_from_table, design_to_table
 from pu_lib.audit.verdicts import checked_positions, verdicts_of
-from pu_lib.exceptions import InputError, collect_warnings
+from pu_lib.exceptions import InputError, RecallOutOfReachWarning, collect_warnings, warn
 from pu_lib.prior import PriorResult, estimate_prior
+
+RANDOM_SHARE = 0.2
 
 
 class Review:
@@ -64,8 +66,7 @@ class Review:
     >>> y = rng.random(1000) < 0.2
     >>> X, s = rng.normal(3 * y[:, None], size=(1000, 2)), y & (rng.random(1000) < 0.4)
     >>> review = Review(X, s, random_state=0)
-    >>> while review.least_recall() < 0.8:
-    ...     rows = review.next_rows(60, random_share=0.5)
+    >>> while len(rows := review.next_rows(60, recall=0.8)):
     ...     review.record(rows, y[rows])  # In real use, somebody looks at these rows.
     ...
     >>> bool(review.n_found >= 0.8 * y[~s].sum()), review.n_checked < 400
@@ -212,29 +213,56 @@ class Review:
         """The positions of the rows that were offered, but have no verdict."""
         return self._record.design.row[~self._record.seen]
 
-    def next_rows(self, n_rows: int = 30, *, random_share: float = 0.2) -> np.ndarray:
+    def next_rows(
+        self,
+        n_rows: int = 30,
+        *,
+        recall: float | None = None,
+        random_share: float | None = None,
+        confidence: float = 0.95,
+    ) -> np.ndarray:
         """Offer a round of rows. No row is offered twice, so check each, or see ``pending_rows``.
 
         Parameters
         ----------
         n_rows : int, default=30
             How many rows to offer, if so many are left.
-        random_share : float, default=0.2
-            The share of them to draw at random, rounded up. The likeliest rows find more, and only
-            random ones tighten the bounds. So go by rank while that yields, and then at random.
+        recall : float, optional
+            The share of the hidden positives to find, such as 0.9. The round then follows
+            :meth:`checks_needed`: it goes by rank while that yields, and then at random.
+        random_share : float, optional
+            The share of the rows to draw at random, in place of that plan. Without ``recall``, it
+            is 0.2. The likeliest rows find more, and only random ones tighten the bounds.
+        confidence : float, default=0.95
+            With which to show ``recall``, as in :meth:`most_remaining`.
 
         Returns
         -------
         ndarray of int
             Positions in ``X``: the likeliest rows from the top, with the random ones among them.
-            It is empty once every row was offered.
+            It is empty once :meth:`least_recall` reaches ``recall``, or every row was offered.
+
+        Warns
+        -----
+        RecallOutOfReachWarning
+            If it is empty since only verdicts on ``pending_rows`` can show ``recall``.
         """
         check_n_rows(n_rows)
-        if not isinstance(random_share, Real) or not 0 <= random_share <= 1:
-            raise ValueError(f"random_share must be from 0 to 1, but is {random_share!r}.")
+        share = RANDOM_SHARE if random_share is None else random_share
+        if not isinstance(share, Real) or not 0 <= share <= 1:
+            raise ValueError(f"random_share must be from 0 to 1, but is {share!r}.")
         design, left = self._record.design, self._record.rows_left
         n_rows = min(n_rows, len(left))
-        n_random = int(np.ceil(round(random_share * n_rows, 9)))
+        # Rounded over the whole review, so that rounds of one row get their share too.
+        due = np.ceil(np.round(share * (len(design.row) + np.array([0, n_rows])), 9))
+        n_random = int(due[1] - due[0])
+        if recall is not None:
+            plan = self.checks_needed(recall, confidence=confidence)
+            by_rank = max(plan.ranked - len(self.pending_rows), 0)
+            if not plan.total or (not by_rank and self._is_out_of_reach(recall, confidence)):
+                return left[:0]
+            if random_share is None:
+                n_random = max(n_rows - by_rank, 0)
         n_ranked = n_rows - n_random
         ranked = self._ranked(left) if n_ranked else left
         pool = np.sort(ranked[n_ranked:])
@@ -367,6 +395,19 @@ class Review:
             * bool(pending),
             80,
         )
+
+    def _is_out_of_reach(self, recall: float, confidence: float) -> bool:
+        """Tell and warn if no new row can show the recall, as skipped ones may all be positive."""
+        seen, most = self._record.seen, self.n_found + self.most_remaining(confidence=confidence)
+        n_skipped = (~seen[: np.flatnonzero(seen).max(initial=0)]).sum()
+        if self.n_left and most - n_skipped >= recall * most:
+            return False
+        cause = (
+            f"A recall of {100 * recall:g}% cannot be shown while {(~seen).sum():,} rows that were "
+            "offered have no verdict, since they may all be positive."
+        )
+        warn(RecallOutOfReachWarning(cause, remedy="Record verdicts for review.pending_rows."))
+        return True
 
     def _ranked(self, rows: np.ndarray) -> np.ndarray:
         first = self._record.result

@@ -14,7 +14,7 @@ from pu_lib import __version__
 # As in pu_lib.inputs.columns, which is too slow to import for --help.
 TYPES = ("number", "category", "text", "date", "duration", "flag", "id", "list", "vector")
 AUDIT_ROWS, REVIEW_ROWS = 120, 60
-RANDOM_SHARE, BOUND_CONFIDENCE, RECALL = 0.2, 0.95, 0.9
+BOUND_CONFIDENCE, RECALL = 0.95, 0.9
 
 
 class Parser(argparse.ArgumentParser):
@@ -85,7 +85,7 @@ def _add_review_flags(parser: argparse.ArgumentParser) -> None:
         "--random-share",
         type=_share("the share of rows to draw at random", ends=(0, 1)),
         metavar="SHARE",
-        help=f"to draw at random (default: {RANDOM_SHARE}, and all once that is the quicker way)",
+        help="to draw at random (default: whatever shows --recall with the fewest checks)",
     )
     add = conclude.add_argument
     add(

@@ -94,6 +94,7 @@ REMEDIES: dict[type[Finding], str] = {
     exceptions.ListedTwiceWarning: "To match known positives to their rows, pass --key.",
     exceptions.NearDuplicatesWarning: "If a column says which rows belong together, pass --group.",
     exceptions.PositiveLabelError: "Say which means labeled with --positive.",
+    exceptions.RecallOutOfReachWarning: "Fill in the verdicts that are empty or ?.",
     exceptions.SwappedLabelsWarning: "Name the right value with --positive.",
     exceptions.ThousandsWarning: "If it has decimals, pass --decimal ,",
     exceptions.TooManyLabelsError: (

@@ -6,9 +6,11 @@ import math
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
+
 from pu_lib import Review
 from pu_lib.cli import checking, report
-from pu_lib.cli.arguments import BOUND_CONFIDENCE, RANDOM_SHARE
+from pu_lib.cli.arguments import BOUND_CONFIDENCE
 from pu_lib.exceptions import collect_warnings
 
 
@@ -28,9 +30,7 @@ def run(arguments: Namespace) -> None:
         )
         status = _status(review, arguments) if arguments.verdicts else None
         design, planned = None, None
-        if arguments.draw and review.n_left:
-            share = _random_share(review, arguments, status)
-            n_rows = len(review.next_rows(arguments.rows, random_share=share))
+        if arguments.draw and (n_rows := len(_next_rows(review, arguments))):
             design = review.to_table()
             n_random = int((design["selection"].tail(n_rows) == "random").sum())
             planned = {"n_rows": n_rows, "n_random": n_random}
@@ -40,7 +40,8 @@ def run(arguments: Namespace) -> None:
         report.print_json(keys | {"review": status, "plan": planned})
         return
     lead = _status_text(status) if status else []
-    checking.print_text(arguments, state, findings, lead=lead, plan=_plan_text(arguments, planned))
+    plan = _plan_text(arguments, planned, review)
+    checking.print_text(arguments, state, findings, lead=lead, plan=plan)
 
 
 def _status(review: Review, arguments: Namespace) -> dict[str, Any]:
@@ -57,14 +58,13 @@ def _status(review: Review, arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def _random_share(review: Review, arguments: Namespace, status: dict[str, Any] | None) -> float:
-    """Return the share that was asked for, or else follow the forecast once it turns to random."""
-    if arguments.random_share is not None:
-        return arguments.random_share
-    if not (status and status["random_needed"]):
-        return RANDOM_SHARE
-    n_ranked = status["ranked_needed"] - len(review.pending_rows)
-    return max(RANDOM_SHARE, 1 - n_ranked / arguments.rows)
+def _next_rows(review: Review, arguments: Namespace) -> np.ndarray:
+    return review.next_rows(
+        arguments.rows,
+        recall=arguments.recall,
+        random_share=arguments.random_share,
+        confidence=arguments.confidence or BOUND_CONFIDENCE,
+    )
 
 
 def _status_text(status: dict[str, Any]) -> list[str]:
@@ -76,7 +76,7 @@ def _status_text(status: dict[str, Any]) -> list[str]:
         f"{math.floor(round(100 * status['least_recall'], 6))}%. That holds whenever you stop."
     )
     if not ranked + random:
-        return [f"{found} The wanted recall of {wanted} is reached."]
+        return [f"{found} The wanted recall of {wanted} is reached, so you may stop."]
     forecast = (
         f"Showing a recall of {wanted} is likely to take about {ranked + random:,} more checks: "
         f"{ranked:,} by rank, and then {random:,} at random."
@@ -84,11 +84,13 @@ def _status_text(status: dict[str, Any]) -> list[str]:
     return [found, forecast]
 
 
-def _plan_text(arguments: Namespace, planned: dict[str, int] | None) -> list[str]:
+def _plan_text(arguments: Namespace, planned: dict[str, int] | None, review: Review) -> list[str]:
     if planned:
         n_ranked, n_random = planned["n_rows"] - planned["n_random"], planned["n_random"]
         mix = f"The round has {n_ranked:,} of the likeliest rows and {n_random:,} random ones."
         return [f"{mix} {checking.next_step(arguments)}"]
+    if review.least_recall(confidence=arguments.confidence or BOUND_CONFIDENCE) >= arguments.recall:
+        return ["No more rows are needed, so no sheet was written. To go on, raise --recall."]
     if arguments.draw:
-        return ["Every row has been drawn, so no sheet was written."]
+        return ["New rows would not help, so no sheet was written. Fill in the open verdicts."]
     return ["For the next round, add --draw with a new name."]

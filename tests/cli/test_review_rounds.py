@@ -67,7 +67,7 @@ def test_a_file_with_no_labels_is_reviewed_until_the_recall_is_shown(run, claims
         if status["least_recall"] >= 0.8:
             break
         n_random.append(report["plan"]["n_random"])
-    assert report["audit"]["n_checked"] <= 300 and n_random[0] == 12 < n_random[-1]
+    assert report["audit"]["n_checked"] <= 300 and n_random[0] == 0 < n_random[-1]
     assert "The wanted recall of 80% is reached" in run(f"{command} --verdicts {n}.csv")
 
 
@@ -116,7 +116,7 @@ def test_late_copies_are_merged_and_conflicts_name_the_row(run, refusal, claims)
     late.to_csv("late.csv", index=False)
     error = refusal(f"{REVIEW} --verdicts late.csv 2.csv")
     assert f"source_row {late['source_row'][3]} is" in error and "row 5 of late.csv" in error
-    run(f"{REVIEW} --rows 40 --seed 1 --draw other.csv")
+    run(f"{REVIEW} --rows 40 --random-share 0.2 --draw other.csv")
     assert "separate draws" in refusal(f"{REVIEW} --verdicts late.csv other.csv")
 
 
@@ -138,7 +138,7 @@ def test_an_interrupted_round_leaves_the_verdicts_and_can_be_run_again(run, clai
 
 
 def test_format_2_is_as_the_book_describes_it(run, claims):
-    run(f"{REVIEW} --rows 10 --draw sheet.csv")
+    run(f"{REVIEW} --rows 10 --random-share 0.2 --draw sheet.csv")
     is_open = (claims.table["fraud"] == "0").to_numpy()
     text = "".join(f"{cell}\0" for name in claims.table for cell in claims.table[name])
     digests = hashlib.sha256(text.encode()).digest()[:6] + hashlib.sha256(is_open).digest()[:5]
