@@ -20,7 +20,8 @@ def command(request, run, claims, first_rounds):
     """A command whose first sheet is filled in. Its report is left in claims.before."""
     command, sheet = f"{request.param} {TABLE}", Path("sheet.csv")
     if command not in first_rounds:
-        run(f"{command} --rows 60 --draw sheet.csv")
+        mix = "--random-share 0.2" if request.param == "review" else ""
+        run(f"{command} --rows 60 {mix} --draw sheet.csv")
         claims.fill("sheet.csv")
         first_rounds[command] = sheet.read_bytes(), run(f"{command} --verdicts sheet.csv --json")
     filled, claims.before = first_rounds[command]
