@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +93,8 @@ def run_study(
     n_jobs : int, optional
         The number of worker processes; -1 for one on each core. One by default.
     scheduler : str, optional
-        The address of a Dask scheduler, whose workers then run all the trials. They need
-        ``pu_lib`` and the study's data, and the run waits until one has joined.
+        The address of a Dask scheduler, whose workers then run all the trials. It and they need
+        ``pu_lib``, and they need the study's data. The run waits until one has joined.
     progress : bool, default=True
         Whether to show a progress bar on standard error.
 
@@ -132,7 +133,7 @@ def _run_missing(
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         finished = parallel(delayed(run)(*pair) for pair in missing)
     else:
-        finished = _run_on_dask(scheduler, run, missing)
+        finished = _run_on_dask(_connect(scheduler), run, missing)
     bar = {"total": len(study.trials), "initial": len(done), "disable": not progress}
     with closing(finished):
         for number, rows in tqdm(finished, desc=study.name, unit="trial", **bar):
@@ -145,18 +146,30 @@ def _run_one(run_trial: RunTrial, number: int, trial: Mapping[str, Any]) -> Fini
         return number, [{**trial, **row} for row in run_trial(**trial)]
 
 
-def _run_on_dask(
-    scheduler: str, run: Callable[..., Finished], arguments: Iterable[tuple[object, ...]]
-) -> Generator[Finished, None, None]:
+def _connect(scheduler: str) -> Any:
     """Use Dask's own client, since joblib would run the trials here if there were one worker."""
     try:
-        from distributed import Client, as_completed
+        from distributed import Client
     except ImportError:
         raise StudyError('A scheduler needs Dask: pip install "pu-lib[dask]".') from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise StudyError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+    # The scheduler runs no trial, but it unpickles them.
+    found = {f"scheduler at {scheduler}": client.run_on_scheduler(find_spec, "pu_lib")}
+    found |= {f"worker at {at}": spec for at, spec in client.run(find_spec, "pu_lib").items()}
+    if lacking := [place for place, spec in found.items() if spec is None]:
+        client.close()
+        raise StudyError(f"The Dask {lacking[0]} lacks pu_lib. Install it there, and restart it.")
+    return client
+
+
+def _run_on_dask(
+    client: Any, run: Callable[..., Finished], arguments: Iterable[tuple[object, ...]]
+) -> Generator[Finished, None, None]:
+    from distributed import as_completed
+
     with client:
         for future in as_completed([client.submit(run, *each, pure=False) for each in arguments]):
             yield future.result()

@@ -3,6 +3,8 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -157,6 +159,25 @@ def test_a_silent_scheduler_is_reported(tmp_path, monkeypatch):
             run_study(noise_study(), tmp_path, scheduler=f"127.0.0.1:{deaf.getsockname()[1]}")
 
 
+WITHOUT_PU_LIB = "import sys; sys.modules['pu_lib'] = None"
+
+
+def test_a_scheduler_without_the_library_is_named_in_one_line(tmp_path, capsys):
+    distributed = pytest.importorskip("distributed")
+    card = str(tmp_path / "scheduler.json")
+    command = [sys.executable, "-m", "dask", "scheduler", "--host", "127.0.0.1", "--port", "0"]
+    command += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", card]
+    with subprocess.Popen([*command, "--preload", WITHOUT_PU_LIB]) as scheduler:
+        try:
+            with distributed.Client(scheduler_file=card, timeout=120) as client:
+                address = client.scheduler.address
+            with pytest.raises(StudyError, match=f"^The Dask scheduler at {address} lacks pu_lib"):
+                run_study(noise_study(), tmp_path / "results", scheduler=address)
+        finally:
+            scheduler.kill()
+    assert "trial" not in capsys.readouterr().err  # No progress bar comes first.
+
+
 def test_a_single_dask_worker_runs_every_trial(tmp_path):
     distributed = pytest.importorskip("distributed")
 
@@ -169,3 +190,8 @@ def test_a_single_dask_worker_runs_every_trial(tmp_path):
     ) as cluster:
         rows = run_study(study, tmp_path, scheduler=cluster.scheduler_address)
         assert rows["worker"].tolist() == [cluster.workers[0].worker_address] * 3
+
+        with distributed.Client(cluster) as client:
+            client.run(exec, WITHOUT_PU_LIB)
+        with pytest.raises(StudyError, match=r"worker at \S+ lacks pu_lib"):
+            run_study(study, tmp_path / "again", scheduler=cluster.scheduler_address)
