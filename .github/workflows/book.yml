@@ -1,3 +1,4 @@
+# Before the first run, set the source to "GitHub Actions" under the repository's Settings, Pages.
 name: Check and publish the book
 
 on:
@@ -10,8 +11,8 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
+    runs-on: ubuntu-24.04 # It has both browsers, which Ubuntu's apt-get offers only as snaps.
+    timeout-minutes: 90
     permissions:
       contents: read
       pages: read
