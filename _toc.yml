@@ -35,4 +35,5 @@ parts:
       - file: book/command_line
       - file: book/estimator_recipe
       - file: book/glossary
+      - file: book/changelog
       - file: book/bibliography

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import venv
 from pathlib import Path
 
@@ -54,6 +55,21 @@ def test_every_chapter_says_how_to_run_it_and_offers_what_it_needs(page, site, n
     assert code == shown_code(nbformat.read(ROOT / "book" / name, 4))
     for table in ROOT.glob("book/*.csv"):
         assert table.name not in "".join(code) or f"{site}downloads/{table.name}" in links
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone")
+def test_the_source_archive_holds_every_file_of_the_repository():
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
+    with tarfile.open(next(ROOT.glob("_build/html/downloads/*.tar.gz"))) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert not set(tracked) - packed
+
+
+def test_the_site_shows_the_changelog(page, site):
+    page.goto(site + "book/changelog.html")
+    versions = re.findall(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)
+    shown = page.locator("article.bd-article h2").all_text_contents()
+    assert versions and [heading.rstrip("#") for heading in shown] == versions
 
 
 def prose_of(text):
