@@ -12,7 +12,7 @@ from pu_lib.cli.arguments import build_parser
 
 __all__ = ["main"]
 
-CLI_EXTRA = ("clevercsv", "openpyxl", "pyarrow", "python_calamine")
+CLI_EXTRA = ("openpyxl", "pyarrow", "python_calamine", "rispy")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,5 +1,7 @@
 import csv
+import gzip
 import io
+import lzma
 import sys
 from pathlib import Path
 
@@ -8,7 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pu_lib.cli.files import limits
+from pu_lib.cli.files import ReadOptions, limits
+from pu_lib.cli.files.reading import read_cells
 from pu_lib.inputs import checks
 
 LINES = ["town,size,rate,mark", "Zürich,10,0.5,yes", "Genève,20,1.25,", "Köln,30,2,", "Ål,40,3,yes"]
@@ -38,6 +41,8 @@ SAME_TABLE = {
     "separators after the rows, and a note": LINES[0] + "\n" + ",\n".join([*LINES[1:], "Census"]),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "repeated header": CLEAN.replace("Köln", LINES[0] + "\nKöln"),
+    "joined exports": "\ufeff" + CLEAN.replace("Köln", f'\ufeff"town"{LINES[0][4:]}\nKöln'),
+    "load file": "".join("þ" + line.replace(",", "þ\x14þ") + "þ\r\n" for line in LINES),
     "units": CLEAN.replace("Zürich", ",km,%,\nZürich"),
     "total and note": CLEAN + "Total,100,,2\n\nSource: census\n",
     "short rows": CLEAN.replace(",\n", "\n"),
@@ -240,11 +245,34 @@ def test_windows_1252_is_read_however_many_cells_are_beyond_ascii(read, cell):
     assert "Windows-1252" in read.notes
 
 
-@pytest.mark.parametrize("name", ["hits.ris", "hits.txt"])
-def test_an_export_of_references_is_asked_for_as_csv(read, tmp_path, name):
-    (tmp_path / name).write_text("TY  - JOUR\nTI  - Sleep, diet and pain\nER  - \n\n" * 9)
-    with pytest.raises(ValueError, match="as CSV, from their database"):
-        read(tmp_path / name)
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(CLEAN.encode()), "compressed"),
+        (lzma.compress(CLEAN.encode()), "compressed"),
+        (pd.DataFrame({"mark": [1]}).to_parquet(), "Parquet. End its name"),
+        ("<html><table><tr><td>mark</td></tr></table></html>", "HTML"),
+        ('[{"x": 1, "mark": 1}]'.encode("utf-16"), "JSON"),
+        ("PMID- 1\nTI  - Sleep, diet and pain\n\n" * 9, "as RIS or CSV"),
+    ],
+    ids=["gzip", "xz", "parquet", "html", "json", "pubmed"],
+)
+def test_another_format_under_the_name_of_a_csv_is_named(read, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(content)
+
+
+def test_the_blocks_of_bgzip_are_joined(read, tmp_path):
+    blocks = (gzip.compress(part.encode()) for part in (CLEAN[:30], CLEAN[30:], ""))
+    (tmp_path / "table.tsv.bgz").write_bytes(b"".join(blocks))
+    assert read(tmp_path / "table.tsv.bgz").cells.equals(read(CLEAN).cells)
+
+
+@pytest.mark.parametrize("cell", ["10.1/a;2-E", "Curie, M.; Bohr, N.", "a|b"])
+def test_a_single_column_is_not_split(tmp_path, cell):
+    cells = [f"doi.org/{cell}", "doi.org/7"] * 3
+    (tmp_path / "list.txt").write_text("\n".join(["doi", *cells]))
+    assert read_cells(tmp_path / "list.txt", "doi", ReadOptions())[0]["doi"].tolist() == cells
 
 
 def test_too_many_lines_are_refused_before_they_are_decoded(read, monkeypatch):

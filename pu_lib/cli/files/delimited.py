@@ -1,4 +1,4 @@
-"""Delimited text. CleverCSV finds the dialect, and csv parses.
+"""Text files, whose cells the csv module parses.
 
 Arrow and pandas parse faster, but let a stray quote swallow rows without a word. DuckDB drops
 blank lines, which shifts the rows' numbers.
@@ -19,13 +19,12 @@ import pyarrow as pa
 from pu_lib.cli.files.dialect import Dialect, find_dialect, parse, refuse_swallowed_rows
 from pu_lib.cli.files.layout import HEAD_ROWS, find_header, n_filled, no_header, tidy
 from pu_lib.cli.files.limits import check_lines
+from pu_lib.cli.files.references import are_references, read_references
 from pu_lib.cli.findings import FileError, GuessedEncodingWarning, RowNamesWarning, ShortRowsWarning
 from pu_lib.exceptions import listing, warn
 from pu_lib.inputs.checks import check_size
 from pu_lib.inputs.texts import TEXT
 
-# RIS, PubMed, Web of Science, EndNote and BibTeX, which are often saved as .txt.
-REFERENCES = re.compile(r"TY  - |PMID- |FN (Clarivate|Thomson|ISI) |%0 \w|@\w+\{")
 NARROW_LINE = re.compile(rb"[^\0\n]{4,}\n[^\0]")
 BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 BATCH_ROWS, BLOCK_BATCHES = 250, 100
@@ -38,19 +37,16 @@ def read_delimited(
     separator: str | None,
     quoting: str | None,
     skip_rows: int,
-) -> tuple[pd.DataFrame, str]:
-    """Return the cells below the header that names the anchor column, and their separator."""
+) -> tuple[pd.DataFrame, str | None]:
+    """Return the cells below the header that names the anchor column, and any separator."""
     check_lines(content, HEAD_ROWS + skip_rows)
     encoding = encoding or find_encoding(content)
     lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
     try:
         top = [lines.readline().removeprefix("\ufeff"), *islice(lines, skip_rows)]
         top += lines.readlines(1_000_000)
-        if REFERENCES.match("".join(top[skip_rows:]).lstrip()):
-            raise FileError(
-                "The file lists references by tags, as RIS does, and is not a table.",
-                remedy="Export them as CSV, from their database or a reference manager.",
-            )
+        if are_references(top[skip_rows:]):
+            return read_references(chain(top[skip_rows:], lines)), None
         dialect = find_dialect(top[skip_rows:], anchor, separator, quoting)
         cells = _table(chain(top, lines), dialect, anchor, skip_rows, trust_quotes=bool(quoting))
     except UnicodeError as error:

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
-import clevercsv
 import numpy as np
 import pandas as pd
 
 from pu_lib.cli.files import limits
-from pu_lib.cli.files.layout import HEAD_ROWS
+from pu_lib.cli.files.layout import HEAD_ROWS, find_header
 from pu_lib.cli.findings import FileError, GuessedEscapesWarning
 from pu_lib.exceptions import warn
 from pu_lib.inputs.checks import sample_of
 from pu_lib.inputs.texts import plain
 
-SAMPLE_CHARACTERS = 100_000
-# CleverCSV would try these as quotes and escapes too.
-NOT_SYNTAX = re.compile(r"""['`~/@\0]|\\\\|\\(?![",;\t|])""")
+SEPARATORS = ",;\t|\x14"  # The last is that of Concordance's load files, whose quote is þ.
 NO_QUOTING = "If the file puts no quotes around its cells, pass --quoting none."
 
 
@@ -31,41 +31,45 @@ class Dialect:
     separator: str
     quoting: str
     is_spaced: bool
+    quote: str
 
 
 def find_dialect(
     lines: list[str], anchor: str | None, separator: str | None, quoting: str | None
 ) -> Dialect:
-    """Ask CleverCSV for what the user did not give. The anchor is a name in the header."""
-    anchor, head = plain(anchor or ""), lines[:HEAD_ROWS] or [""]
-    named = [line for line in head if anchor in plain(line)] or head
-    # The titles above the header have a dialect of their own.
-    sample = _sample(lines[head.index(named[0]) :])
-    marks = separator or ",;\t|" + " " * sample.startswith('"')  # R puts spaces between quotes.
-    candidates = sorted(set(marks) & set("".join(named)))
-    # A backslash before a doubled quote, as in a cell of JSON, is no escape, nor are its fellows.
-    if re.search(rf'\\""[^{re.escape("".join(candidates))}\r\n]', sample):
-        sample = sample.replace("\\", "")
-    found = clevercsv.Detector().detect(sample, candidates)
-    if not (found or separator or len(candidates) < 2):
-        raise FileError("It is not clear what separates the cells.", remedy="Pass --separator.")
-    separator = separator or (found and found.delimiter) or [*candidates, ","][0]
-    if not quoting and found and found.escapechar == "\\":
-        quoting, cause = "backslash", 'Backslashes are read as escapes, so \\" stands for a quote.'
-        warn(GuessedEscapesWarning(cause))
-    headers = (n for n in named if anchor in map(plain, n.replace('"', "").split(separator)))
-    return Dialect(
-        separator,
-        quoting or "doubled",
-        is_spaced=f"{separator} " in next(headers, named[0]),
-    )
+    """Return the dialect in which a header names the anchor column, and most rows fit it.
+
+    Sniffers cannot be told of that column, so they split a list of DOIs at its semicolons.
+    """
+    name, top = plain(anchor or ""), "".join(lines)
+    named = [line for line in lines[:HEAD_ROWS] if name in plain(line)] or [*lines[:1], ""]
+    # R puts spaces between quoted names.
+    marks = separator or (f"{SEPARATORS} " if named[0].startswith('"') else SEPARATORS)
+    # The first of equally good ones is taken, and only \" is a sign of escapes by itself.
+    quotings = ["backslash", "doubled"] if '\\"' in top else ["doubled", "backslash"]
+    dialects = []
+    for mark, way in product(marks, [quoting] if quoting else quotings):
+        headers = (n for n in named if name in map(plain, n.replace('"', "").split(mark)))
+        header = next(headers, named[0])
+        quote = "þ" if f"þ{mark}þ" in header else '"'
+        if way != "backslash" or quoting or "\\" in top:
+            dialects.append(Dialect(mark, way, f"{mark} " in header, quote))
+    dialect = max(dialects, key=lambda dialect: _fit(lines, dialect, anchor))
+    if dialect.quoting == "backslash" and not quoting:
+        warn(GuessedEscapesWarning('Backslashes are read as escapes, so \\" stands for a quote.'))
+    return dialect
 
 
-def _sample(lines: list[str]) -> str:
-    """Return the top lines, down to the first escaped quote, with only what may be our syntax."""
-    escaped = next((n for n, line in enumerate(lines) if '\\"' in line), -1)
-    top = "".join(lines[:HEAD_ROWS])[:SAMPLE_CHARACTERS]
-    return NOT_SYNTAX.sub("", max(top, "".join(lines[: escaped + 1]), key=len))
+def _fit(lines: list[str], dialect: Dialect, anchor: str | None) -> tuple[bool, int]:
+    """Tell whether the header is found, and count the named cells in rows of the usual width."""
+    rows: list[list[str]] = []
+    with suppress(FileError):  # The rows above a stray quote still count.
+        rows.extend(parse(lines, dialect, {}))
+    position = find_header(rows[:HEAD_ROWS], anchor)
+    start = find_header(rows[:HEAD_ROWS], None) if position is None else position
+    widths = list(map(len, rows[start or 0 :])) or [1]
+    n_rows = max(n for width, n in Counter(widths).items() if width >= widths[0])
+    return position is not None, n_rows * (widths[0] - 1)
 
 
 def parse(
@@ -85,6 +89,7 @@ def parse(
                     f"is {limits.MAX_ROW_BYTES / 1e6:g} MB a row.",
                     remedy=f"Shorten it, or close its quote. {NO_QUOTING}",
                 )
+            text = text.removeprefix("\ufeff")  # Exports that were joined have one each.
             yield lone.sub(lambda match: match[1] or r"\\", text) if is_escaped else text
 
     csv.field_size_limit(limits.MAX_ROW_BYTES)
@@ -92,6 +97,7 @@ def parse(
         checked(),
         strict=True,
         delimiter=dialect.separator,
+        quotechar=dialect.quote,
         escapechar="\\" if is_escaped else None,
         quoting=csv.QUOTE_NONE if dialect.quoting == "none" else csv.QUOTE_MINIMAL,
         skipinitialspace=dialect.is_spaced,

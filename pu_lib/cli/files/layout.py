@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -22,7 +23,7 @@ Rows = Sequence[Sequence[Any]]
 
 def find_column(wanted: str, table: pd.DataFrame) -> str:
     """Return the one column that the user means."""
-    names = list(table.columns)
+    names = table.columns
     matches = [wanted] if wanted in names else [n for n in names if plain(n) == plain(wanted)]
     if not matches:
         raise ValueError(f"There is no column {wanted!r}. The columns: {listing(names, most=25)}.")
@@ -110,10 +111,12 @@ def without_units(cells: pd.DataFrame, quantities: Iterable[str]) -> pd.DataFram
 def distinct_names(header: Iterable[str]) -> list[str]:
     """Name the unnamed columns, and number those whose name is taken."""
     names: dict[str, None] = {}
+    copies: Counter[str] = Counter()
     for position, written in enumerate(header, start=1):
-        name, copy = written or f"column {position}", 1
-        while (unique := name if copy == 1 else f"{name} ({copy})") in names:
-            copy += 1
+        unique = name = written or f"column {position}"
+        while unique in names:
+            copies[name] += 1
+            unique = f"{name} ({copies[name] + 1})"
         names[unique] = None
     return list(names)
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import bz2
 import gzip
 import lzma
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -22,19 +24,30 @@ from pu_lib.cli.files.parquet import PARQUET_SUFFIXES, read_parquet
 from pu_lib.cli.files.workbook import read_workbook
 from pu_lib.exceptions import listing
 
+SAVE_AS_TABLE = "Save the table as CSV, Parquet or xlsx."
+EXPORT_REFERENCES = "Export the references as RIS or CSV, from a database or a reference manager."
 # Formats that are refused by name, and the way from each to a table.
 UNREAD = {
     suffix: advice
     for advice, suffixes in {
-        "Save the table as CSV, Parquet or xlsx.": ".xls .xlsb .ods .numbers .json .jsonl .ndjson "
-        ".geojson .xml .html .pdf .docx .sav .dta .sas7bdat .xpt .rds .rda .rdata .mat .arff "
+        SAVE_AS_TABLE: ".xls .xlsb .ods .numbers .json .jsonl .ndjson .geojson .xml .html .pdf "
+        ".docx .sav .dta .sas7bdat .xpt .rds .rda .rdata .mat .arff "
         ".feather .arrow .orc .avro .h5 .hdf5 .npy .npz .pkl .pickle .shp .dbf .gpkg .kml",
-        "Export the references as CSV, from their database or a reference manager.": ".ris .bib "
-        ".nbib .enw .ciw",
+        EXPORT_REFERENCES: ".bib .nbib .enw .ciw",
         "Export one table from the database as CSV or Parquet.": ".sql .sqlite .db .mdb .accdb",
         "Unpack the table first.": ".tar .tgz .7z .rar",
     }.items()
     for suffix in suffixes.split()
+}
+# How other formats start, without the zero bytes of UTF-16.
+SIGNATURES = {
+    rb"\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc|Rar!": "compressed. Unpack it, or end its "
+    "name in .gz, .bz2, .xz or .zst, whichever it is.",
+    rb"PK\x03\x04": "a workbook or a compressed archive. End its name in .xlsx or .zip.",
+    rb"PAR1\x15": "Parquet. End its name in .parquet.",
+    rb"\xd0\xcf\x11\xe0|%PDF|SQLite format": f"xls, PDF or SQLite. {SAVE_AS_TABLE}",
+    rb'(?i)<[?!]?(xml|doctype|html|table)|\[?\s*\{\s*"': f"HTML, XML or JSON. {SAVE_AS_TABLE}",
+    rb"TY - |PMID- |FN (Clarivate|Thomson|ISI) |%0 \w|@\w+\{": f"in tags. {EXPORT_REFERENCES}",
 }
 
 
@@ -82,9 +95,15 @@ def read_cells(
         return read_parquet(path), None
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, anchor, options.sheet, skip_rows, options.decimal or "."), None
-    return read_delimited(
-        unpacked(path), anchor, options.encoding, options.separator, options.quoting, skip_rows
-    )
+    content = unpacked(path)
+    start = content[:100].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")
+    other = next((kind for sign, kind in SIGNATURES.items() if re.match(sign, start)), None)
+    # Text may only start like another format, as with a title in JSON.
+    with suppress(ValueError) if other else nullcontext():
+        if not (other and b"\0" in content[:100]):
+            flags = options.encoding, options.separator, options.quoting
+            return read_delimited(content, anchor, *flags, skip_rows)
+    raise ValueError(f"The file is not delimited text, but {other}")
 
 
 def _only_member(path: Path, mode: str) -> IO[bytes]:
@@ -100,6 +119,7 @@ def _only_member(path: Path, mode: str) -> IO[bytes]:
 
 OPENERS: dict[str, Callable[[Path, str], Any]] = {
     ".gz": gzip.open,
+    ".bgz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": lambda path, mode: pa.input_stream(str(path), "zstd"),
