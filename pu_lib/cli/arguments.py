@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pu_lib import __version__
 
@@ -15,10 +15,26 @@ from pu_lib import __version__
 TYPES = ("number", "category", "text", "date", "duration", "flag", "id", "list", "vector")
 AUDIT_ROWS, REVIEW_ROWS = 120, 60
 BOUND_CONFIDENCE, RECALL = 0.95, 0.9
+ADDS: dict[str, Any] = {"action": "append", "default": []}  # Each occurrence adds a value.
+
+
+class Once(argparse.Action):
+    """Store a flag's value, and refuse a second one, which argparse would put in its place."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        """Take the value of one occurrence."""
+        if self.dest in (given := vars(namespace).setdefault("_given", set())):
+            parser.error(f"{flag} is given twice, but takes only one value")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
 
 
 class Parser(argparse.ArgumentParser):
-    """A parser whose errors take one line."""
+    """A parser whose errors take one line. A flag that does not add up may be given only once."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, Once)
 
     def error(self, message: str) -> NoReturn:
         """Print the mistake, and exit."""
@@ -135,14 +151,14 @@ def _add_table_flags(parser: argparse.ArgumentParser, *, needs_labels: bool = Tr
     add("file", type=Path, metavar="FILE", help="a CSV, TSV, Parquet or xlsx file, or -")
     either = parser.add_mutually_exclusive_group(required=needs_labels).add_argument
     either("--label", metavar="COLUMN", help="the column that labels the known positives")
-    either("--positives", type=Path, metavar="FILE", help="a second file, of the known positives")
-    add("--key", metavar="COLUMN", help="the column by which --positives are found in FILE")
-    add("--positive", metavar="VALUE", help="a known positive's label, if it is not obvious")
+    either("--positives", type=Path, metavar="FILE", help="a file of known positives", **ADDS)
+    add("--key", metavar="COLUMN", help="a column by which --positives are found in FILE", **ADDS)
+    add("--positive", metavar="VALUE", help="a known positive's label, if not obvious", **ADDS)
     add("--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="do not use")
     add("--seed", type=_whole(0), default=0, metavar="N", help="the random seed (default: 0)")
 
     add = parser.add_argument_group("what you know").add_argument
-    add("--negative", action="append", default=[], metavar="VALUE", help="a known negative's label")
+    add("--negative", metavar="VALUE", help="a known negative's label", **ADDS)
     add(
         "--group",
         metavar="COLUMN",
@@ -179,10 +195,9 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
         "--type",
         dest="types",
         type=_declaration,
-        action="append",
-        default=[],
         metavar="COLUMN=TYPE",
         help=f"a column's type: {', '.join(TYPES)}",
+        **ADDS,
     )
     add("--encoding", type=_encoding, metavar="E", help="such as utf-8, cp1250 or shift-jis")
     add("--separator", type=_separator, metavar="C", help="between cells: one character, or tab")
@@ -203,7 +218,7 @@ def _add_study_flags(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="DIR", help="the results' folder (default: results/NAME)")
     add("--draws", type=_whole(1), metavar="N", help="draws per setting (default: the book's)")
     add("--first-seed", type=_whole(0), metavar="N", help="the first draw's seed (default: 0)")
-    add("--datasets", nargs="+", metavar="NAME", help="only these data sets (usps has one)")
+    add("--datasets", nargs="+", action="extend", metavar="NAME", help="only these data sets")
     add("--jobs", type=_whole(1), metavar="N", help="worker processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
 

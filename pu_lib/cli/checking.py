@@ -54,9 +54,9 @@ def conclude(arguments: Namespace, findings: list[PUWarning]) -> State:
     else:
         released = [] if sheet is None else sheet.lines.query("version == 1").to_dict("records")
         table, new = estimate.read(arguments, {(line["cells"], line["roles"]) for line in released})
-    if arguments.positive and canonical(arguments.positive) in NO:
+    if like_no := [value for value in arguments.positive if canonical(value) in NO]:
         cause = (
-            f"A positive has the label {arguments.positive!r} in the table, but in the sheet, "
+            f"A positive has the label {like_no[0]!r} in the table, but in the sheet, "
             "yes or 1 means positive, and no or 0 negative."
         )
         warn(PositiveMeansNoWarning(cause))
@@ -166,7 +166,7 @@ def _check(arguments: Namespace) -> None:
         return [
             f"--{f.replace('_', '-')}"
             for f, v in values.items()
-            if v is not None and v is not False
+            if v is not None and v is not False and v != []
         ]
 
     if not (arguments.label or arguments.positives or arguments.scores):

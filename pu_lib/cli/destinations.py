@@ -188,7 +188,12 @@ def _head(path: Path) -> bytes:
 
 
 def _sources(arguments: Namespace) -> list[Path]:
-    paths = arguments.file, arguments.positives, arguments.rank, *getattr(arguments, "verdicts", [])
+    paths = (
+        arguments.file,
+        *arguments.positives,
+        arguments.rank,
+        *getattr(arguments, "verdicts", []),
+    )
     return list(filter(None, paths))
 
 

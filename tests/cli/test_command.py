@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 import time
+from argparse import ArgumentTypeError
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -82,6 +84,28 @@ def test_a_mistake_gets_one_line(capsys, arguments, code, cause):
     assert (ended.value.code, out, err.count("\n")) == (code, "", 1)
     assert cause in err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("command", ["estimate", "audit", "review", "study"])
+def test_no_flag_forgets_its_first_value(capsys, command):
+    parser = build_parser()
+    actions = parser._subparsers._group_actions[0].choices[command]._actions
+    flags = [action for action in actions if action.option_strings and action.nargs != 0]
+    assert len(flags) > 5
+    for action in flags:
+        flag = action.option_strings[0]
+        for value in action.choices or ["1", "0.5", "a=id", "utf-8", "json:loads"]:
+            with suppress(ArgumentTypeError):
+                (action.type or str)(value)
+                break
+        needs_label = command != "study" and flag not in ("--label", "--positives")
+        start = [command, "uci", *(["--label", "s"] if needs_label else [])]
+        try:
+            given = getattr(parser.parse_args([*start, flag, value, flag, value]), action.dest)
+        except SystemExit:
+            assert f"{flag} is given twice" in capsys.readouterr().err
+        else:
+            assert isinstance(given, list) and len(given) == 2, flag
 
 
 def test_a_list_of_known_positives_gives_the_same_answer_as_a_label_column(capsys):

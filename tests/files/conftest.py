@@ -11,6 +11,9 @@ def read(tmp_path):
 
     def read(content, *, label="mark", **options):
         path = content
+        for name in options.keys() & {"key", "positive", "positives"}:
+            if not isinstance(options[name], list):
+                options[name] = [options[name]] if options[name] else []
         if isinstance(content, str | bytes):
             path = tmp_path / "table.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -90,3 +90,11 @@ def test_a_separate_sample_is_added_though_rows_agree_by_chance(labeled, n_value
     rng = np.random.default_rng(n_values)
     table, known = (draw(rng, n, n_values).assign(id=range(n)) for n in (300, 100))
     assert labeled(table, known) == [False] * 300 + [True] * 100
+
+
+def test_a_key_of_two_columns_matches_on_both(labeled, read):
+    table = pd.DataFrame({"chrom": ROWS % 22, "pos": ROWS // 22, "x": np.sin(ROWS)}).astype(str)
+    table.loc[[0, 22], "pos"] = "NA"
+    known = table.loc[KNOWN, ["pos", "chrom"]].assign(chrom=lambda t: t["chrom"].str.zfill(3))
+    assert labeled(table, known, key=["chrom", "pos"]) == (KNOWN & (ROWS > 0)).tolist()
+    assert "1 keys are empty" in read.notes

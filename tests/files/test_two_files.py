@@ -96,3 +96,15 @@ def test_a_bare_list_of_keys_is_asked_for_a_header(with_positives):
 def test_empty_keys_are_counted_apart_from_unmatched_ones(with_positives, read):
     with_positives("id,found\n007,May\n,May\nZ1,June\n,July\n", key="id")
     assert "1 keys are not in the population, such as 'Z1', and 2 keys are empty" in read.notes
+
+
+def test_several_files_of_known_positives_add_up(read, tmp_path):
+    files = {
+        "a.csv": "id,paid,town,day\n007,1.5,Bern,\nB1,9.5,Sion,\n",
+        "b.csv": "id\nA9\n007\n",
+        "c.csv": "id;paid;town;day\nB2;8,5;Chur;\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    table = read(POPULATION, label=None, positives=[tmp_path / name for name in files], key="id")
+    assert table.features["paid"][table.labeled].tolist() == [1.5, 3.5, 9.5, 8.5]

@@ -118,6 +118,13 @@ def test_marks(read, marks, positive):
     assert table.labeled.tolist() == [True, False]
 
 
+@pytest.mark.parametrize("marks", [["sure", "Likely", "open", ""], ["2", "1", "0", "0"]])
+def test_several_values_may_mean_labeled(read, marks):
+    assert read(tsv(x=list("abab"), s=marks), label="s", positive=marks[:2]).labeled.tolist() == [
+        *(True, True, False, False)
+    ]
+
+
 def test_padded_numbers_that_never_recur_are_pointed_out_as_ids(read):
     read("customer,x,mark\n" + "".join(f"{i**3:07d},1.5,{i % 2}\n" for i in range(60)))
     assert '--type "customer=id"' in read.notes

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -22,22 +25,24 @@ FREQUENT_FACTOR = FEWEST_KEYS = 10
 
 
 def match_keys(
-    ours: pd.Series, theirs: pd.Series, *, are_groups: bool
+    our_keys: pd.DataFrame, their_keys: pd.DataFrame, *, are_groups: bool
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
     """Tell which of our keys they hold, which of theirs we hold, and which of theirs are void.
 
-    Void keys are missing values and placeholders, and match nothing. If the user said that the
-    keys ``are_groups``, no key is void just for being on many rows.
+    A key may have several columns. Void keys have a missing value or are placeholders, and match
+    nothing. If the user said that the keys ``are_groups``, none is void just for being frequent.
     """
-    ours, theirs = exact = [_without_missing(as_text(keys).str.strip()) for keys in (ours, theirs)]
-    # A trip through a spreadsheet changes zeros and case. They count only if they tell keys apart.
-    loose = [k.str.lower().str.replace(r"^0*(\d+?)(?:\.0)?$", r"\1", regex=True) for k in exact]
-    is_lossless = all(x.nunique() == y.nunique() for x, y in zip(loose, exact, strict=True))
-    a, b = loose if is_lossless else exact
+    exact = [
+        [_without_missing(as_text(column).str.strip()) for _, column in keys.items()]
+        for keys in (our_keys, their_keys)
+    ]
+    ours = joined(exact[0])
+    a, b = map(joined, zip(*map(loosened, *exact), strict=True))
     counts = ours[ours != ""].value_counts()
     may_collide = not are_groups and bool((counts > 1).any())
     all_found = bool(b[b != ""].isin(a).all())
-    _refuse_rounded(counts.index.to_series(), theirs, all_found, may_collide)
+    for our_part, their_part in zip(*exact, strict=True):
+        _refuse_rounded(our_part.drop_duplicates(), their_part, all_found, may_collide)
 
     placeholders = ours.isin(_placeholders(counts, are_groups)) & a.isin(b)
     if placeholders.any():
@@ -48,6 +53,18 @@ def match_keys(
         warn(FrequentKeysWarning(cause))
     void = ((b == "") | b.isin(a[placeholders])).to_numpy(bool)
     return a.isin(b[~void]).to_numpy(bool), b.isin(a).to_numpy(bool) & ~void, void
+
+
+def loosened(*keys: pd.Series) -> Sequence[pd.Series]:
+    """Drop case and zeros, which a spreadsheet changes, unless they tell a file's keys apart."""
+    loose = [k.str.lower().str.replace(r"^0*(\d+?)(?:\.0)?$", r"\1", regex=True) for k in keys]
+    is_lossless = all(x.nunique() == y.nunique() for x, y in zip(loose, keys, strict=True))
+    return loose if is_lossless else keys
+
+
+def joined(parts: Iterable[pd.Series]) -> pd.Series:
+    """Return one text for a key of several columns, which is empty if any of them is."""
+    return reduce(lambda a, b: (a + " | " + b).mask((a == "") | (b == ""), ""), map(as_text, parts))
 
 
 def _without_missing(keys: pd.Series) -> pd.Series:

@@ -56,10 +56,10 @@ class ReadOptions:
     """How to read a file. Each field is the flag of that name, and None means to find out."""
 
     label: str | None = None
-    positive: str | None = None
+    positive: Sequence[str] = ()
     negative: Sequence[str] = ()
-    positives: Path | None = None
-    key: str | None = None
+    positives: Sequence[Path] = ()
+    key: Sequence[str] = ()
     group: str | None = None
     weight: str | None = None
     ignore: Sequence[str] = ()

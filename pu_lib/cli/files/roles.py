@@ -16,21 +16,23 @@ from pu_lib.inputs.texts import Texts
 
 
 def read_label_column(
-    column: pd.Series, positive: str | None, negative: Sequence[str]
+    column: pd.Series, positive: Sequence[str], negative: Sequence[str]
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
     """Return the labeled rows, and the known negatives if any value stands for them."""
     texts = Texts(str(column.name), column)
     found = pd.Series([*map(canonical, texts.distinct), None], dtype=object)
-    pos_label, cleared = positive and canonical(positive), list(map(canonical, negative))
+    wanted, cleared = list(map(canonical, positive)), list(map(canonical, negative))
     negatives, labeled = found.isin(cleared).to_numpy()[texts.codes], np.zeros(len(column), bool)
-    labels = found.to_numpy()[texts.codes[~negatives]]
+    pos_label = wanted[0] if wanted else None
+    labels = found.mask(found.isin(wanted), pos_label).to_numpy()[texts.codes[~negatives]]
     with about(f"Column {column.name!r}"):
-        if absent := [value for value in cleared if value not in set(found)]:
-            raise ValueError(
-                f"--negative is {listing(absent)}, but the labels hold {listing(texts.distinct)}."
-            )
-        if pos_label in cleared:
-            raise ValueError(f"{positive!r} is given as both --positive and --negative.")
+        for flag, values in (("--positive", wanted), ("--negative", cleared)):
+            if absent := [value for value in values if value not in set(found)]:
+                raise ValueError(
+                    f"{flag} is {listing(absent)}, but the labels hold {listing(texts.distinct)}."
+                )
+        if both := [value for value in positive if canonical(value) in cleared]:
+            raise ValueError(f"{listing(both)} is given as both --positive and --negative.")
         if cleared and len(set(labels)) < 2:
             raise ValueError(
                 "Besides the known negatives, both labeled and unlabeled rows are needed. Give "

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pu_lib.cli.files.layout import find_column, without_units
 from pu_lib.cli.files.parquet import stored_schema
-from pu_lib.cli.files.positives import match_keys, match_rows
+from pu_lib.cli.files.positives import joined, match_keys, match_rows
 from pu_lib.cli.files.reading import ReadOptions, read_cells
 from pu_lib.cli.files.roles import read_groups, read_label_column, read_weights
 from pu_lib.cli.findings import (
@@ -67,7 +67,7 @@ def read_table(
         raise ValueError("Pass either --label, or --positives with or without --key.")
     if options.negative and not options.label:
         raise ValueError("--negative names a value in the label column, so it needs --label.")
-    cells, separator = read_cells(path, options.label or options.key, options)
+    cells, separator = read_cells(path, options.label or next(iter(options.key), None), options)
     label, group, weight = (
         find_column(name, cells) if name else None
         for name in (options.label, options.group, options.weight)
@@ -75,8 +75,11 @@ def read_table(
     roles = {name: kind for name, kind in ((group, "text"), (weight, "number")) if name}
     if label in roles or (group and group == weight):
         raise ValueError("--label, --group and --weight each need a column of their own.")
-    types = {find_column(name, cells): kind for name, kind in options.types} | roles
-    unused = {find_column(n, cells) for n in (label, options.key, *options.ignore) if n}
+    declared = {(find_column(name, cells), kind) for name, kind in options.types}
+    if len(types := dict(declared)) < len(declared):
+        twice = listing(name for name, kind in declared if types[name] != kind)
+        raise ValueError(f"--type is given twice for {twice}, but a column has only one.")
+    unused = {find_column(n, cells) for n in (label, *options.key, *options.ignore) if n}
     raw = cells.drop(columns=list(unused - set(roles)))
     if raw.columns.isin(list(roles)).all():
         raise ValueError("There is no column to learn from. Check --separator and --ignore.")
@@ -84,13 +87,20 @@ def read_table(
     if label:
         labeled, negatives = read_label_column(cells[label], options.positive, options.negative)
     with _one_decimal_mark():
-        types = {name: kind for name, kind in types.items() if name in raw}
+        types = {name: kind for name, kind in (types | roles).items() if name in raw}
         columns, typed = read_columns(raw, types, conventions_of(options, separator))
     columns = [column for column in columns if column.kind != "id"]
-    if options.positives:
-        with about(options.positives.name):
-            labeled, typed = (add_positives or _add_positives)(
-                options.positives, cells, typed, columns, separator, options
+    population, n_rows = typed, len(cells)
+    for file in options.positives:
+        with about(file.name):
+            found, added = (add_positives or _add_positives)(
+                file, cells, population, columns, separator, options
+            )
+        labeled[:n_rows] |= found
+        if len(added):
+            labeled, typed = (
+                np.append(labeled, np.ones(len(added), bool)),
+                stack_typed(typed, added),
             )
     pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds back.
     marks = {c.conventions.usual_decimal for c in columns}
@@ -131,17 +141,18 @@ def _add_positives(
     separator: str | None,
     options: ReadOptions,
 ) -> tuple[NDArray[np.bool_], pd.DataFrame]:
-    """Label the known positives that the population holds, and append the others."""
-    known, known_separator = read_second(path, options.key, options)
+    """Return which of the population's rows are known positives, and the others, typed."""
+    known, known_separator = read_second(path, next(iter(options.key), None), options)
     quantities = (c.name for c in columns if c.kind in ("number", "date", "duration"))
     known = without_units(known, quantities)
     labeled, theirs_by_name = np.zeros(len(cells), bool), {plain(name): name for name in known}
     if options.key:
-        ours, theirs = (part[find_column(options.key, part)] for part in (cells, known))
-        are_groups = plain(options.group or "") == plain(options.key)
-        labeled, found, void = match_keys(ours, theirs, are_groups=are_groups)
+        keys = [part[[find_column(name, part) for name in options.key]] for part in (cells, known)]
+        are_groups = plain(options.group or "") in map(plain, options.key)
+        labeled, found, void = match_keys(keys[0], keys[1], are_groups=are_groups)
         if found.all():
-            return labeled, typed
+            return labeled, typed[:0]
+        ours, theirs = (joined(column for _, column in part.items()) for part in keys)
         known, unmatched = known[~found], _unmatched(theirs[~found & ~void], theirs[void])
         if lacking := [c.name for c in columns if plain(c.name) not in theirs_by_name]:
             if not found.any():
@@ -150,7 +161,7 @@ def _add_positives(
                 )
             cause = f"{unmatched}. Their rows are left out, since they lack {listing(lacking)}."
             warn(UnmatchedPositivesWarning(cause))
-            return labeled, typed
+            return labeled, typed[:0]
         warn(UnmatchedPositivesWarning(f"{unmatched}."))
 
     both = stack_typed(typed, typed_like(columns, separator, known, known_separator, options))
@@ -170,8 +181,7 @@ def _add_positives(
     if n_added := (~held).sum():
         kind = UnmatchedPositivesWarning if options.key else AddedWithoutKeyWarning
         warn(kind(f"{n_added:,} rows are added to the population as labeled rows."))
-    kept = np.append(np.ones(len(cells), bool), ~held)
-    return np.append(labeled | equal, np.ones(n_added, bool)), both[kept].reset_index(drop=True)
+    return labeled | equal, both[len(cells) :][~held]
 
 
 def _unmatched(absent: pd.Series, void: pd.Series) -> str:

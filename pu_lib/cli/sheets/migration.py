@@ -25,12 +25,13 @@ from pu_lib.cli.files import ReadOptions, Table, read_table
 from pu_lib.cli.files.delimited import find_encoding, read_delimited
 from pu_lib.cli.files.layout import find_column
 from pu_lib.cli.files.parquet import PARQUET_SUFFIXES
+from pu_lib.cli.files.positives import loosened
 from pu_lib.cli.files.reading import read_cells, unpacked
 from pu_lib.cli.files.table import read_second, typed_like
 from pu_lib.cli.findings import MigratedSheetWarning
 from pu_lib.cli.sheets.code import cells_fingerprint, roles_fingerprint
 from pu_lib.exceptions import Finding, collect_warnings, warn
-from pu_lib.inputs.columns import Column, stack_typed
+from pu_lib.inputs.columns import Column
 from pu_lib.inputs.texts import TEXT, as_text, plain
 
 
@@ -67,12 +68,13 @@ def read_as_drawn(drawn: set[tuple[bytes, bytes]], path: Path, options: ReadOpti
 @contextmanager
 def _rereadable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, ReadOptions]]:
     """Put a file in the place of standard input, which can be read only once."""
-    if (pipe := Path("-")) not in (path, options.positives):
+    if (pipe := Path("-")) not in (path, *options.positives):
         yield path, options
         return
     with TemporaryDirectory() as folder:
         (copy := Path(folder, pipe)).write_bytes(unpacked(pipe))
-        yield (copy, options) if path == pipe else (path, replace(options, positives=copy))
+        path, *positives = (copy if file == pipe else file for file in (path, *options.positives))
+        yield path, replace(options, positives=positives)
 
 
 def _read_as_released(path: Path, options: ReadOptions, quoting: str | None, append: bool) -> Table:
@@ -120,21 +122,20 @@ def _add_positives(
     append: bool,
 ) -> tuple[NDArray[np.bool_], pd.DataFrame]:
     """Match every key that is not empty, and match no row by its values."""
-    known, known_separator = read_second(path, options.key, options)
+    key = options.key[-1] if options.key else None  # That release took only the last.
+    known, known_separator = read_second(path, key, options)
     labeled = np.zeros(len(cells), bool)
-    if options.key:
-        exact = [as_text(t[find_column(options.key, t)]).str.strip() for t in (cells, known)]
-        loose = [k.str.lower().str.replace(r"^0*(\d+?)(?:\.0)?$", r"\1", regex=True) for k in exact]
-        is_lossless = all(x.nunique() == y.nunique() for x, y in zip(loose, exact, strict=True))
-        ours, theirs = loose if is_lossless else exact
+    if key:
+        exact = (as_text(t[find_column(key, t)]).str.strip() for t in (cells, known))
+        ours, theirs = loosened(*exact)
         labeled = (ours.isin(theirs) & (ours != "")).to_numpy(bool)
         known = known[~theirs.isin(ours) | (theirs == "")]
     if not append:
-        return labeled, typed
+        return labeled, typed[:0]
     # A column that was an ID then need not be in the second file.
     lacking = {c.name: "" for c in columns if plain(c.name) not in map(plain, known)}
     added = typed_like(columns, separator, known.assign(**lacking), known_separator, options)
-    return np.append(labeled, np.ones(len(added), bool)), stack_typed(typed, added)
+    return labeled, added
 
 
 def _difference(then: Table, today: Table | ValueError) -> MigratedSheetWarning:
