@@ -8,7 +8,7 @@ NBVAL := --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: book lab test lint browser-test refresh faults coverage benchmarks
-.PHONY: install-test install-test-floors install-test-colab
+.PHONY: install-test install-test-floors install-test-colab install-test-newest
 
 book: $(READY)
 	rm -rf _build # A repeated build would hide the warnings of the first.
@@ -34,13 +34,16 @@ browser-test: $(READY)
 	$(BIN)/pytest tests/browser
 
 install-test:
-	$(MAKE) -j2 install-test-floors install-test-colab
+	$(MAKE) -j3 install-test-floors install-test-colab install-test-newest
 
 install-test-floors:
 	$(PYTHON) tests/tools/check_install.py floors
 
 install-test-colab:
 	$(NEWEST_PYTHON) tests/tools/check_install.py colab
+
+install-test-newest:
+	$(NEWEST_PYTHON) tests/tools/check_install.py newest
 
 refresh: $(READY)
 	$(BIN)/python tests/tools/refresh.py book/*.ipynb

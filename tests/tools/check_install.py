@@ -1,9 +1,10 @@
-"""Check the package as a user gets it: check_install.py {floors,colab} [--git]
+"""Check the package as a user gets it: check_install.py {floors,colab,newest} [--git]
 
-It is installed in a new environment of this Python, outside the checkout, that already holds either
-the lowest versions that pyproject.toml allows or those of Google Colab. None of them may change.
-A quick part of the tests then runs on what was installed: a wheel of the working tree or, with
---git, the last commit by a git URL.
+It is installed in a new environment of this Python, outside the checkout. That already holds the
+lowest versions that pyproject.toml allows, or those of Google Colab, and none of them may change.
+Or it is empty, so that pip takes the newest release of everything. A quick part of the tests then
+runs on what was installed: a wheel of the working tree or, with --git, the last commit by a git
+URL. Warnings are errors.
 """
 
 import argparse
@@ -21,10 +22,12 @@ ROOT = Path(__file__).resolve().parents[2]
 TOOLCHAIN = {"distributed", "ipykernel", "jupyter-book", "myst-nb", "nbval", "pytest", "sphinx"}
 # From https://github.com/googlecolab/backend-info, where they run on Python 3.13.
 COLAB = {
+    "chardet": "5.2.0",
     "matplotlib": "3.10.0",
     "numpy": "2.1.3",
     "pandas": "2.2.3",
     "pyarrow": "23.0.1",
+    "requests": "2.32.4",
     "scikit-learn": "1.6.1",
     "scipy": "1.16.3",
 }
@@ -39,16 +42,21 @@ TESTS = (
     "studies/test_uci.py",
     "theory/test_plots.py",
 )
+# Old versions deprecate each other's calls, which Python shows to no user. Ours must be clean.
+OLD_FILTERS = "error\ndefault::DeprecationWarning\nerror::DeprecationWarning:pu_lib"
 USE_THE_LIBRARY = """
 import sys
+import warnings
 from importlib.metadata import files
 from pathlib import Path
 
 import pu_lib
 from pu_lib import PUClassifier, estimate_prior
 from pu_lib.datasets import BUNDLED_NAMES, load_dataset, load_usps
+from pu_lib.exceptions import WithdrawnDatasetWarning
 from pu_lib.studies import load_results, unbiased_sample
 
+warnings.simplefilter("ignore", WithdrawnDatasetWarning)
 installed = Path(pu_lib.__file__).parent
 assert installed.is_relative_to(sys.prefix), installed
 missing = [name for name in sys.argv[1:] if not (installed / name).exists()]
@@ -68,7 +76,7 @@ assert (model.predict(sample.X) == sample.y).mean() > 0.7
 
 def run(*command, folder, code=0):
     environment = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PU_LIB_DATA")}
-    environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Two checks run at once.
+    environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # The checks run at once.
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode != code:
         sys.exit(f"{command[:4]} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
@@ -112,24 +120,20 @@ def check(folder, beside, from_git):
     def report(news):
         print(f"Python {sys.version.split()[0]}, {beside}: {news}", flush=True)
 
-    install(*(f"{name}=={version}" for name, version in SETUPS[beside].items()))
+    def use(*arguments):
+        """Run what a user would, and fail on any warning that Python shows."""
+        done = run(*arguments, folder=folder)
+        assert "Warning: " not in done.stderr, done.stderr
+        return done.stdout
+
+    if SETUPS[beside]:
+        install(*(f"{name}=={version}" for name, version in SETUPS[beside].items()))
     before = packages()
     install(f"pu-lib @ {url}")
-    files = run("git", "ls-files", folder=ROOT / "pu_lib").stdout
-    files = [name for name in files.splitlines() if (ROOT / "pu_lib" / name).exists()]
-    run(python, "-c", USE_THE_LIBRARY, *files, folder=folder)
-    run(
-        command,
-        "study",
-        "uci",
-        "--datasets",
-        "concrete",
-        "--draws",
-        "1",
-        "--jobs",
-        "1",
-        folder=folder,
-    )
+    sources = (path for path in ROOT.glob("pu_lib/**/[!.]*") if "__pycache__" not in path.parts)
+    files = [path.relative_to(ROOT / "pu_lib") for path in sources if path.is_file()]
+    use(python, "-c", USE_THE_LIBRARY, *files)
+    use(command, "study", "uci", "--datasets", "concrete", "--draws", "1", "--jobs", "1")
     assert (folder / "results/uci/results.csv").exists()
     report(f"the library works, a study runs, and all {len(files)} files are installed.")
 
@@ -140,26 +144,29 @@ def check(folder, beside, from_git):
         assert "[cli]" in refusal and refusal.count("\n") == 1, refusal
         report("without the extra, the estimate command says what to install.")
     install(f"pu-lib[cli] @ {url}")
-    done = run(*estimate, "--output", "ranked.csv", "--plot", "figure.png", folder=folder)
-    n_unlabeled = json.loads(done.stdout)["n_unlabeled"]
+    printed = use(*estimate, "--output", "ranked.csv", "--plot", "figure.png")
+    n_unlabeled = json.loads(printed)["n_unlabeled"]
     assert len((folder / "ranked.csv").read_text().splitlines()) == n_unlabeled + 1
     assert (folder / "figure.png").read_bytes().startswith(b"\x89PNG")
     after = packages()
     assert before.items() <= after.items(), f"Changed: {before.items() - after.items()}"
     assert not after.keys() & TOOLCHAIN, after.keys() & TOOLCHAIN
+    if beside == "colab":
+        use(python, "-c", "import requests")  # It warns about versions that pip takes for fine.
+    report(", ".join(f"{name} {after[name]}" for name in floors()))
     report("the estimate command works, nothing was upgraded, and the book's tools stayed out.")
 
     pins = (ROOT / "requirements.txt").read_text().lower().split()
     install(*(pin for pin in pins if pin.partition("==")[0] in TEST_TOOLS))
     pytest = (python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-c", ROOT / "pyproject.toml")
-    # Old versions of our dependencies warn about each other.
-    filters = ("-W", "default", "-W", "error::pu_lib.PUWarning")
-    tests = [ROOT / "tests" / name for name in TESTS]
+    filters = () if beside == "newest" else ("-o", f"filterwarnings={OLD_FILTERS}")
+    # Colab's versions lie between the other two, which run the tests.
+    tests = [] if beside == "colab" else [ROOT / "tests" / name for name in TESTS]
     done = run(*pytest, *filters, *tests, "--doctest-modules", "--pyargs", "pu_lib", folder=folder)
     report(done.stdout.splitlines()[-1])
 
 
-SETUPS = {"floors": floors(), "colab": COLAB}
+SETUPS = {"floors": floors(), "colab": COLAB, "newest": {}}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
