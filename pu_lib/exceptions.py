@@ -85,6 +85,14 @@ class DateRangesWarning(PUWarning):
     """Ranges among dates count as their first day."""
 
 
+class CensoredValuesWarning(PUWarning):
+    """Values such as ``<0.5`` count as their limit."""
+
+
+class AssumedUnitWarning(PUWarning):
+    """Numbers that have no unit are taken to have that of their column."""
+
+
 class EmptyColumnWarning(PUWarning):
     """Columns hold no value."""
 

@@ -12,7 +12,6 @@ import pandas as pd
 from pandas.api import types as dtypes
 
 from pu_lib.exceptions import (
-    DecimalMarkError,
     EmptyColumnWarning,
     IdColumnWarning,
     UnreadValuesWarning,
@@ -41,7 +40,7 @@ from pu_lib.inputs.lists import (
     usual_length,
     vector_lengths,
 )
-from pu_lib.inputs.numbers import GIVE_DECIMAL, Numbers, plain_numbers
+from pu_lib.inputs.numbers import DIGITS, UNIT, Numbers, plain_numbers
 from pu_lib.inputs.texts import MISSING, TEXT, Conventions, Texts, as_text, matches, mostly
 from pu_lib.inputs.words import find_words, is_prose
 
@@ -52,7 +51,11 @@ STORED_AS = {"list": "text", "vector": "raw"}
 # Keys of a typed table's attrs: every column's type, which is not inferred again, and the names of
 # the columns whose type the user declared.
 SETTLED, DECLARED = "pu_lib.types", "pu_lib.declared"
-LOOKS_NUMERIC = r"[-+(<>$€£¥ ]*\d[\d.,' ]*[%)$€£¥ ]*(?: [A-Za-z]{1,3})?"
+# An amount, or several decimals in one cell, as a variant has a score for each transcript.
+LOOKS_NUMERIC = (
+    r"[-+(<>=≤≥ ]*(?:[A-Z]{0,3}[$€£¥₹₩₽] ?|[A-Z]{3} )?-?\d[\d.,' ]*[%)$€£¥₹₩₽ ]*(?: [A-Za-z]{1,3})?"
+    r"|(?:(?:\.|NA|-?\d+)[;|&,/] ?)*-?\d+\.\d[-\d.eE;|&,/NA ]*"
+)
 
 
 def type_columns(
@@ -118,7 +121,8 @@ class Column:
 
     def parse(self, values: pd.Series) -> pd.Series:
         """Return new values in this column's type."""
-        return _Raw(self.name, values, self.conventions.decimal).parse(self)[1]
+        known = replace(self.conventions, units=self.conventions.units or ("", ""))
+        return _Raw(self.name, values, known).parse(self)[1]
 
 
 def read_columns(
@@ -132,7 +136,7 @@ def read_columns(
     settled = json.loads(table.attrs.get(SETTLED, "{}"))
     raws, kinds, certain = [], [], []
     for label, values in table.items():
-        raw = _Raw(_name(label), values, conventions.decimal)
+        raw = _Raw(_name(label), values, conventions)
         kind = types.get(label)  # type: ignore[call-overload]
         was = settled.get(raw.name)
         if not kind and STORED_AS.get(was, was) == (_dtype_kind(values) or _text_kind(values)):
@@ -193,15 +197,15 @@ def stack_typed(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 class _Raw:
     """An untyped column. It caches what both inferring its type and parsing it need."""
 
-    def __init__(self, name: str, values: pd.Series, decimal: str | None) -> None:
+    def __init__(self, name: str, values: pd.Series, conventions: Conventions) -> None:
         if dtypes.is_complex_dtype(values):
             raise ValueError(f"Complex data not supported, in column {name!r}.")
-        self.name, self.values, self.decimal = name, values, decimal
+        self.name, self.values, self.given = name, values, conventions
         self.dtype_kind, self.holds_lists = _dtype_kind(values), holds_lists(values)
 
     @cached_property
     def plain(self) -> pd.Series | None:
-        return plain_numbers(self.values, self.decimal)
+        return plain_numbers(self.values, self.given.decimal)
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -219,7 +223,7 @@ class _Raw:
 
     @cached_property
     def numbers(self) -> Numbers:
-        return Numbers(self.texts.distinct)
+        return Numbers(self.texts.distinct, self.texts.counts, self.given.units)
 
     def guess_kind(self) -> str:
         if self.dtype_kind:
@@ -231,7 +235,11 @@ class _Raw:
         sample, counts = self.texts.sample(), self.texts.counts
         is_varied = is_id(counts) or 2 * np.sort(counts)[-MAX_CATEGORIES:].sum() < counts.sum()
         if not isinstance(self.values.dtype, pd.CategoricalDtype):
-            if mostly(sample, Numbers(sample).readable):
+            readable = (numbers := Numbers(sample)).readable
+            # Among a few levels, 4 and >4 are two, which one number would join.
+            if numbers.texts.nunique() < sample.nunique() <= 10:
+                readable = readable & ~numbers.are_limits
+            if mostly(sample, readable):
                 return "number"
             if dates.are_dates(sample):
                 return "date"
@@ -241,8 +249,9 @@ class _Raw:
                 return "vector"
             if all(matches(t, "(?i:true|false)").all() for t in (sample, self.texts.distinct)):
                 return "flag"
-            if matches(sample, LOOKS_NUMERIC).mean() > 0.5:
-                odd = listing(sample[~Numbers(sample).readable].unique(), most=3)
+            with_unit = rf"|[<>$€£¥ ]*{DIGITS}{UNIT}" if sample.nunique() > 10 else ""
+            if matches(sample, LOOKS_NUMERIC + with_unit).mean() > 0.5:
+                odd = listing(sample[~readable].unique(), most=3)
                 cause = f"looks like numbers but is read as text, because of values such as {odd}."
                 warn_of_guess(f"Column {self.name!r} {cause}", self.name, "number")
         if is_varied:
@@ -293,17 +302,8 @@ class _Raw:
         texts = self.texts
         if kind == "number":
             mark = self.numbers.choose_mark(texts, conventions)
-            parsed, conventions = (
-                self.numbers.values(mark),
-                replace(conventions, usual_decimal=mark),
-            )
-            misfits = self.numbers.readable & ~self.numbers.fits[mark]
-            if conventions.decimal and 2 * texts.counts[misfits].sum() > texts.counts.sum():
-                raise DecimalMarkError(
-                    f"{texts.quote(misfits)} is among numbers that do not fit the decimal mark "
-                    f"{mark!r}.",
-                    remedy=f"To change it, {GIVE_DECIMAL}",
-                )
+            parsed = self.numbers.values(texts, mark, is_declared=bool(conventions.decimal))
+            conventions = replace(conventions, usual_decimal=mark, units=self.numbers.units)
         elif kind == "date":
             order = dates.choose_order(texts, conventions)
             parsed = dates.parse_dates(dates.period_starts(texts), order)

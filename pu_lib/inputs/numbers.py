@@ -6,8 +6,11 @@ import re
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pu_lib.exceptions import (
+    AssumedUnitWarning,
+    CensoredValuesWarning,
     DecimalMarkError,
     MixedDecimalsWarning,
     ThousandsWarning,
@@ -25,13 +28,20 @@ SIGNS = [
     ("’", "’", "'"),
     ("=", r'^="(.*)"$', r"\1"),  # How exports keep a spreadsheet from reformatting a cell.
     ("['’]", "^'", ""),
-    ("[$€£¥₹₩₽]", " ?(?:US|R)?[$€£¥₹₩₽] ?", ""),
+]
+# The same, once the currency is gone.
+MINUSES = [
     ("[(]", r"^\((.*)\)$", r"-\1"),
     ("[-−–]", r"^([\d., ']+)-$", r"-\1"),
     ("[-−–+]", r"^([-+]) ", r"\1"),
 ]
 GIVE_DECIMAL = "pass decimal=',' or '.' to pu_lib.inputs.type_columns."
-UNIT = r"^[A-Z]{3} | ?[A-Za-z°µ][A-Za-z°²³/]{0,5}$"
+CURRENCY = "R?[$€£¥₹₩₽]"
+DIGITS = r"[-+]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+ ?)?(?:% ?)?"
+UNIT = "[A-Za-z°µμ][A-Za-z°²³/]{0,5}"
+# Beside a number that has no unit, these are more likely thousands, millions or billions.
+SCALE = "(?i)[kmb]n?|(?-i:MM)|mi[lo]|m[lr]d|mln|tsd|thou|lakhs?|cr|crores?"
+LIMIT = "^(?:[<>]=?|[≤≥]) ?"
 
 
 def plain_numbers(values: pd.Series, decimal: str | None) -> pd.Series | None:
@@ -56,20 +66,40 @@ def plain_numbers(values: pd.Series, decimal: str | None) -> pd.Series | None:
 
 
 class Numbers:
-    """Texts, and which of them are numbers under each decimal mark."""
+    """Texts, and which of them are numbers under each decimal mark.
 
-    def __init__(self, texts: pd.Series) -> None:
+    Only numbers in one currency and one unit are on one scale, so no others are readable. Those
+    are the commonest by ``counts``, unless earlier rows have set the ``units``.
+    """
+
+    def __init__(
+        self, texts: pd.Series, counts: ArrayLike = 1, units: tuple[str, str] | None = None
+    ) -> None:
         characters = "".join(set("".join(texts.to_numpy(object))))
-        for character, written, meant in SIGNS:
-            if re.search(character, characters):
-                texts = texts.str.replace(written, meant, regex=True)
-        if re.search("[A-Za-z°µ]", characters):
-            # A unit says nothing if it is the same throughout. Otherwise it matters.
-            quantities = texts[contains(texts, r"\d") & contains(texts, UNIT)]
-            units = quantities.str.replace(r"[-+\d.,' ]", "", regex=True)
-            if units.nunique() == 1 and 2 * len(units) > len(texts):
-                texts = texts.str.replace(UNIT, "", regex=True)
-        self.texts = texts
+        texts, (currency, unit) = _respelled(texts, SIGNS, characters), units or ("", "")
+        self.are_limits = contains(texts, LIMIT)
+        if self.are_limits.any():
+            texts = texts.str.replace(LIMIT, "", regex=True)
+        if re.search(CURRENCY, characters):
+            signs = texts.str.replace(rf"^.*?({CURRENCY}).*$|^.*$", r"\1", regex=True)
+            currency = currency or _commonest(signs.mask(signs == ""), counts)
+            sign = "(?:US)?[$]" if currency == "$" else re.escape(currency)
+            texts = texts.str.replace(rf"^([-+( ]*){sign} ?| ?{sign}([-) ]*)$", r"\1\2", regex=True)
+        texts = _respelled(texts, MINUSES, characters)
+        self.lack_unit = np.zeros(len(texts), bool)
+        if re.search(UNIT, characters):
+            quantities = matches(texts, rf"[A-Z]{{3}} {DIGITS}|{DIGITS}{UNIT}")
+            # Zero is the same in any unit.
+            bare = matches(texts, DIGITS) & contains(texts, "[1-9]")
+            if not unit and 2 * quantities.sum() > len(texts):
+                found = texts.where(quantities).str.replace(f" ?{DIGITS}", "", regex=True)
+                unit = _commonest(found, counts)
+            if re.fullmatch(SCALE, unit) and (bare.any() or (units and unit != units[1])):
+                unit = ""
+            if unit and quantities.any():
+                texts = texts.str.replace(f"^{unit} | ?{unit}$", "", regex=True)
+                self.lack_unit = bare
+        self.texts, self.units = texts, (currency, unit)
         self.fits = {mark: matches(texts, _pattern(mark)) for mark in ".,"}
         self.readable = self.fits["."] | self.fits[","]
         self.needs = {mark: self.readable & ~self.fits[_other(mark)] for mark in ".,"}
@@ -105,12 +135,42 @@ class Numbers:
             warn(ThousandsWarning(cause, remedy=f"If it has decimals, {GIVE_DECIMAL}"))
         return conventions.default_decimal
 
-    def values(self, mark: str) -> pd.Series:
+    def values(self, column: Texts, mark: str, *, is_declared: bool) -> pd.Series:
         """Return the numbers, with NaN for the texts that are none under this mark."""
+        misfits = self.readable & ~self.fits[mark]
+        if is_declared and 2 * column.counts[misfits].sum() > column.counts.sum():
+            raise DecimalMarkError(
+                f"{column.quote(misfits)} is among numbers that do not fit the decimal mark "
+                f"{mark!r}.",
+                remedy=f"To change it, {GIVE_DECIMAL}",
+            )
+        if (limits := self.are_limits & self.fits[mark]).any():
+            cause = f"{column.quote(limits)} counts as its limit, as all such values do."
+            warn(CensoredValuesWarning(cause))
         texts = self.texts.where(self.fits[mark])
         digits = texts.str.replace(f"[{_other(mark)} '%]", "", regex=True).str.replace(",", ".")
         numbers = _floats(digits)
+        if self.lack_unit.any():
+            # Beside 1.2 kg, 950 may well be in grams.
+            others = numbers[~self.lack_unit]
+            if others.min() <= numbers[self.lack_unit].median() <= others.max():
+                cause = f"{column.quote(self.lack_unit)} is taken to be in {self.units[1]}."
+                warn(AssumedUnitWarning(cause))
+            else:
+                numbers = numbers.mask(self.lack_unit)
         return numbers.mask(texts.str.endswith("%").to_numpy(bool, na_value=False), numbers / 100)
+
+
+def _respelled(texts: pd.Series, rules: list[tuple[str, str, str]], characters: str) -> pd.Series:
+    for character, written, meant in rules:
+        if re.search(character, characters):
+            texts = texts.str.replace(written, meant, regex=True)
+    return texts
+
+
+def _commonest(labels: pd.Series, counts: ArrayLike) -> str:
+    totals = pd.Series(counts, labels.index).groupby(labels).sum()
+    return str(totals.idxmax()) if len(totals) else ""
 
 
 def _floats(texts: pd.Series) -> pd.Series:

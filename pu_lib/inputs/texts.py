@@ -43,6 +43,8 @@ class Conventions:
     date_order: str | None = None
     usual_decimal: str | None = None
     usual_date_order: str | None = None
+    #: The currency and the unit of a column's numbers, which its new rows must share.
+    units: tuple[str, str] | None = None
     #: The decimal mark to assume if nothing shows it. With None, such a column is an error.
     default_decimal: str | None = "."
     #: Whether a program wrote the numbers, as in a workbook, so that a point never groups digits.

@@ -67,8 +67,8 @@ def test_text_that_spells_numbers_or_dates_is_read_as_such():
 
 
 def test_numbers_that_cannot_be_read_do_not_become_categories_silently():
-    with pytest.warns(PUWarning, match="'price' looks like numbers.*'<1'"):
-        TableEncoder().fit(pd.DataFrame({"price": ["<1", "2.5", "3"]}))
+    with pytest.warns(PUWarning, match="'price' looks like numbers.*'1-2'"):
+        TableEncoder().fit(pd.DataFrame({"price": ["1-2", "2.5", "3"]}))
 
 
 def test_ids_are_left_out_but_distinct_quantities_are_not():

@@ -229,7 +229,8 @@ def typed_like(
     for column in columns:
         conventions = column.conventions
         if separator != first_separator:  # Another program wrote this file.
-            conventions = replace(own, usual_date_order=conventions.usual_date_order)
+            order, units = conventions.usual_date_order, conventions.units
+            conventions = replace(own, usual_date_order=order, units=units)
         with _one_decimal_mark():
             values = cells[find_column(column.name, cells)]
             typed[column.name] = replace(column, conventions=conventions).parse(values)
