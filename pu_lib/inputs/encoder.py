@@ -24,7 +24,7 @@ from pu_lib.exceptions import (
 )
 from pu_lib.inputs.checks import check_magnitudes, check_size
 from pu_lib.inputs.columns import Column, read_columns
-from pu_lib.inputs.features import Features, fill_values, level_codes, plan_features
+from pu_lib.inputs.features import ColumnFeatures, fill_values, level_codes, plan_features
 from pu_lib.inputs.texts import Conventions
 
 # New rows are suspect if this share of them lie this many training ranges outside that range.
@@ -116,7 +116,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """
         X = validate_data(self, as_table(X), skip_check_array=True)
         # The features are the values, then the flags for gaps, then the words.
-        self._plans: dict[int, Features] = {}
+        self._plans: dict[int, ColumnFeatures] = {}
         self._sources = np.arange(X.shape[1])
         self._names: list[str] = []
         self.left_out_: list[str] = []
@@ -163,6 +163,20 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             for place, (j, plan) in enumerate(plans.items()):
                 codes[:, place] = level_codes(plan.column.parse(table.iloc[:, j]), plan.all_levels)
         return codes
+
+    def joined_text(self, X: Table) -> pd.Series | None:
+        """Return each row's free text from all such columns, or None if no column has words."""
+        plans = {j: p for j, p in self._plans.items() if p.column.kind == "text" and p.words}
+        if not plans:
+            return None
+        table = pd.DataFrame(as_table(self.match_columns(X)))
+        parts = [plan.column.parse(table.iloc[:, j]).fillna("") for j, plan in plans.items()]
+        return pd.Series(map(" ".join, zip(*parts, strict=True)), dtype=object)
+
+    @property
+    def is_all_text(self) -> bool:
+        """Whether every column that plays a part is free text."""
+        return {plan.column.kind for plan in self._plans.values()} == {"text"}
 
     def match_columns(self, X: Any) -> Any:
         """Return the fitted table's columns of ``X``, in its order, if both have names."""

@@ -30,7 +30,7 @@ MAX_POOLED_SHARE = 0.05  # Of the rows. With more, the rarer categories are wort
 
 
 @dataclass(frozen=True)
-class Features:
+class ColumnFeatures:
     """A column's features: one for each level of a category or entry of a vector, or else one.
 
     A text also has one for each of its ``words``, which in a list are its items.
@@ -84,12 +84,12 @@ class Features:
         return mark_words(Texts(self.column.name, values), self.words, TOKENS[self.column.kind])
 
 
-def plan_features(column: Column, values: pd.Series) -> Features:
+def plan_features(column: Column, values: pd.Series) -> ColumnFeatures:
     """Choose a typed column's levels or words."""
     if token := TOKENS.get(column.kind):
-        return Features(column, words=find_words(values.dropna().drop_duplicates(), token))
+        return ColumnFeatures(column, words=find_words(values.dropna().drop_duplicates(), token))
     if column.kind != "category":
-        return Features(column)
+        return ColumnFeatures(column)
     # The counts are sorted by name, so ties do not depend on the order of the rows.
     counts = values.value_counts(sort=False).sort_values(ascending=False, kind="stable")
     levels = tuple(sorted(counts.index[:MAX_CATEGORIES]))
@@ -101,8 +101,8 @@ def plan_features(column: Column, values: pd.Series) -> Features:
                 "their label rates."
             )
         )
-        return Features(column, levels, all_levels=tuple(counts.index))
-    return Features(column, levels[1:] if len(levels) == 2 else levels)
+        return ColumnFeatures(column, levels, all_levels=tuple(counts.index))
+    return ColumnFeatures(column, levels[1:] if len(levels) == 2 else levels)
 
 
 def level_codes(values: pd.Series, levels: tuple[str, ...]) -> NDArray[np.intp]:

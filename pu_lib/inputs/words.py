@@ -1,4 +1,4 @@
-"""Free text as a sparse matrix that says which words each row holds."""
+"""Free text as sparse matrices: which words each row holds, and their TF-IDF."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from pu_lib.inputs.texts import Texts
 
@@ -19,6 +19,7 @@ WORD = (
 FEWEST_WORDS_IN_PROSE = 3
 FEWEST_TEXTS_WITH_A_WORD = 5
 MOST_WORDS, MOST_TEXTS = 20_000, 50_000
+MOST_TERMS, PAIR_WEIGHT = 500_000, 0.7  # A term of the TF-IDF is a word, or a pair of words.
 
 
 def is_prose(sample: pd.Series) -> bool:
@@ -48,3 +49,20 @@ def mark_words(column: Texts, words: tuple[str, ...], word: str = WORD) -> spars
     counter = CountVectorizer(token_pattern=word, binary=True, vocabulary=words, dtype=np.float64)
     # The code of an empty cell is -1, which picks the last row.
     return sparse.csr_array(counter.transform([*column.distinct, ""]))[column.codes]
+
+
+def fit_tfidf(texts: pd.Series) -> TfidfVectorizer:
+    """Return a vectoriser of the words, and the pairs of words, that are in two distinct texts."""
+    distinct = texts.drop_duplicates()
+    vectoriser = TfidfVectorizer(
+        token_pattern=WORD,
+        ngram_range=(1, 2),
+        min_df=2,
+        max_features=MOST_TERMS,
+        sublinear_tf=True,
+        dtype=np.float32,
+    ).fit(distinct.iloc[:: len(distinct) // MOST_TEXTS + 1])
+    # A few positives share few rare terms, so the full IDF gives those too much of a text's length.
+    is_pair = [" " in term for term in vectoriser.get_feature_names_out()]
+    vectoriser.idf_ = np.sqrt(vectoriser.idf_) * np.where(is_pair, PAIR_WEIGHT, 1).astype("f4")
+    return vectoriser

@@ -98,20 +98,25 @@ def fit_ensemble(
 
         committees, parts = cross_fit(fit_and_score, large)
 
-    def stack(fold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        shares = np.ones(parts.shape[1])
-        if (rest := ~fold & (stacking_weight > 0)).any():
-            shares = logistic_slopes(
-                parts[rest],
-                rows.labeled[rest],
-                stacking_weight[rest],
-                ridge=settings.stacking_ridge,
-                min_slope=0.01,
-            )
-        return shares / shares.sum(), parts[fold] @ shares / shares.sum()
+    shares, log_odds = stack(parts, rows.labeled, stacking_weight, large, settings.stacking_ridge)
+    return Ensemble(committees, shares), log_odds
 
-    shares, log_odds = cross_fit(stack, large)
-    return Ensemble(committees, np.mean(shares, axis=0)), log_odds
+
+def stack(
+    scores: np.ndarray, target: np.ndarray, weight: np.ndarray, folds: np.ndarray, ridge: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a share for each column of scores, and each row's mix by the other folds' shares."""
+
+    def fit_and_score(fold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        shares = np.ones(scores.shape[1])
+        if (rest := ~fold & (weight > 0)).any():
+            shares = logistic_slopes(
+                scores[rest], target[rest], weight[rest], ridge=ridge, min_slope=0.01
+            )
+        return shares / shares.sum(), scores[fold] @ shares / shares.sum()
+
+    shares, mixed = cross_fit(fit_and_score, folds)
+    return np.mean(shares, axis=0), mixed
 
 
 def _fit_committee(

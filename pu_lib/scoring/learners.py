@@ -21,6 +21,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeRegressor
 
+from pu_lib.aliases import Seed
 from pu_lib.scoring.settings import ScoringSettings
 
 MAX_NEWTON_STEPS, NEWTON_DECREMENT = 50, 1e-3
@@ -70,11 +71,11 @@ def fit_forest(
     """
     seeds = np.random.default_rng(seed).integers(2**31 - 1, size=len(left_out)).tolist()
     trees = Parallel(n_jobs, require="sharedmem")(
-        delayed(_grow_tree)(rows, ~folds[rows.folds], settings, seed)
+        delayed(_bagged_tree)(rows, ~folds[rows.folds], settings, seed)
         for folds, seed in zip(left_out, seeds, strict=True)
     )
     members: list[Member] = [
-        partial(_tree_scores, tree, np.c_[tree.value.ravel(), shrunken_values(tree, settings)])
+        partial(tree_scores, tree, np.c_[tree.value.ravel(), shrunken_values(tree, settings)])
         for tree in trees
     ]
     importances = np.mean([tree.compute_feature_importances() for tree in trees], axis=0)
@@ -82,21 +83,34 @@ def fit_forest(
     return Learner(members, left_out, n_variants=2), np.fmax(importances, 0)
 
 
-def _grow_tree(rows: Training, allowed: np.ndarray, settings: ScoringSettings, seed: int) -> Any:
+def _bagged_tree(rows: Training, allowed: np.ndarray, settings: ScoringSettings, seed: int) -> Any:
     sizes = np.maximum(np.bincount(rows.labeled[allowed], minlength=2), 1)
     wanted = np.clip(settings.tree_row_share * sizes, *settings.tree_rows)
     inclusion = np.minimum(wanted / sizes, 1)[rows.labeled.astype(int)]
     bag = np.flatnonzero(allowed & (np.random.default_rng(seed).random(len(allowed)) < inclusion))
-    n_columns = np.ceil(settings.split_column_share * rows.points.shape[1])
+    weight, mean = rows.weight[bag] / inclusion[bag], np.average(rows.labeled, weights=rows.weight)
+    return grow_tree(rows.points[bag], rows.labeled[bag], weight, settings, seed, default=mean)
+
+
+def grow_tree(
+    points: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray,
+    settings: ScoringSettings,
+    seed: Seed,
+    *,
+    default: float,
+) -> Any:
+    """Grow one extremely randomised tree. If the folds leave it no row, it gives ``default``."""
+    n_columns = np.ceil(settings.split_column_share * points.shape[1])
     model = ExtraTreeRegressor(
         min_samples_leaf=settings.min_leaf_rows,
         max_features=int(min(n_columns, settings.max_split_columns)),
         random_state=seed,
     )
-    if not len(bag):  # A table of a few groups can leave nothing to train on.
-        return model.fit(rows.points[:1], [np.average(rows.labeled, weights=rows.weight)]).tree_
-    points, weight = np.asfortranarray(rows.points[bag]), rows.weight[bag] / inclusion[bag]
-    return model.fit(points, rows.labeled[bag] * 1.0, weight, check_input=False).tree_
+    if not len(target):
+        return model.fit(np.zeros((1, points.shape[1])), [default]).tree_
+    return model.fit(np.asfortranarray(points), target * 1.0, weight, check_input=False).tree_
 
 
 def shrunken_values(tree: Any, settings: ScoringSettings) -> np.ndarray:
@@ -110,7 +124,8 @@ def shrunken_values(tree: Any, settings: ScoringSettings) -> np.ndarray:
     return value[0] + total
 
 
-def _tree_scores(tree: Any, values: np.ndarray, points: np.ndarray) -> np.ndarray:
+def tree_scores(tree: Any, values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return the values of the leaves that the rows fall in."""
     return values.take(tree.apply(points), axis=0)
 
 

@@ -23,15 +23,26 @@ from pu_lib.scoring.folds import (
     one_thread,
 )
 from pu_lib.scoring.settings import ScoringSettings
+from pu_lib.scoring.text import Documents, TextBlend, blend_with_text
 
 
 @dataclass(frozen=True)
 class Features:
-    """Rows as numbers, the codes of their large categories, and what a user's classifier sees."""
+    """Rows as numbers, codes of large categories, what a user's classifier sees, and text."""
 
     Z: Matrix
     codes: np.ndarray
     table: Table | None = None
+    documents: Documents | None = None
+
+
+@dataclass(frozen=True)
+class Views:
+    """What a review learns from: rows' coordinates, text, and what a user's classifier sees."""
+
+    points: np.ndarray
+    documents: Documents | None
+    table: Table | None
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,7 @@ class Scorer:
     model: Ensemble | list[Any]
     sigmoid: Sigmoid
     margin: float
+    blend: TextBlend | None = None
 
     def score(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows' log odds of a label, and their coordinates."""
@@ -68,6 +80,8 @@ class Scorer:
         else:
             copies = [copy.predict_proba(features.table)[:, 1] for copy in self.model]
             raw = clipped_logit(np.mean(copies, axis=0), self.margin)
+        if self.blend and features.documents:
+            raw = self.blend(raw, features.documents)
         return self.sigmoid.log_odds(raw), points[:, self.agreed]
 
 
@@ -104,6 +118,7 @@ def fit_scorer(
     agreed = slice(None) if is_agreed.all() else np.flatnonzero(is_agreed)
 
     model: Ensemble | list[Any]
+    blend = None
     if classifier is None:
         weightings = [weight]
         if facts.negatives is not None and facts.negatives.any():
@@ -119,6 +134,11 @@ def fit_scorer(
                 n_jobs,
             )
         importances = np.mean([committee.importances for committee in model.committees], axis=0)
+        if features.documents:
+            large = folds % settings.n_large_folds
+            blend, raw = blend_with_text(
+                raw, features.documents, labeled, _mean_one_by_label(weight, labeled), folds, large
+            )
     else:
         folds = assign_folds(groups, labeled, settings.classifier_folds, rng)
         model, raw = cross_fit_classifier(
@@ -133,7 +153,8 @@ def fit_scorer(
     sigmoid = fit_sigmoid(
         raw[kept], labeled[kept], calibration_weight[kept], min_slope=settings.min_slope
     )
-    scorer = Scorer(normal_scores, columns, agreed, model, sigmoid, settings.probability_margin)
+    margin = settings.probability_margin
+    scorer = Scorer(normal_scores, columns, agreed, model, sigmoid, margin, blend)
     return scorer, Scores(sigmoid.log_odds(raw), points, importances[agreed], duplicates, groups)
 
 

@@ -19,11 +19,11 @@ from pu_lib.prior.local.candidates import gather_evidence
 from pu_lib.prior.local.claim import accept_prior, make_claim
 from pu_lib.prior.local.posterior import fit_cap, fit_posterior, labeled_weights, ratio_exponent
 from pu_lib.prior.local.regions import describe_regions
+from pu_lib.prior.local.scoring import ScoringMixin
 from pu_lib.prior.local.settings import SETTINGS
-from pu_lib.scoring.scorer import Features, fit_scorer
 
 
-class LocalPrior(BasePriorEstimator):
+class LocalPrior(ScoringMixin, BasePriorEstimator):
     """Estimate the prior, the posterior and the labeling bias from possibly biased labels.
 
     It estimates the prior from the top scores in many ways, and combines those candidates by a
@@ -96,8 +96,6 @@ class LocalPrior(BasePriorEstimator):
     True
     """
 
-    _drops_leaking_columns = True
-
     def __init__(
         self,
         classifier: BaseEstimator | None = None,
@@ -156,16 +154,8 @@ class LocalPrior(BasePriorEstimator):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
 
         # 1. Give each row its out-of-fold log odds of a label.
-        self._scorer, scores = fit_scorer(
-            self._features(self._own_table(table), Z),
-            facts,
-            SETTINGS.scoring,
-            classifier=self.classifier,
-            seed=seed,
-            n_jobs=self.n_jobs,
-        )
+        scores = self._fit_scores(table, Z, facts, seed)
         self.scores_ = special.expit(scores.log_odds)
-        self.points_ = np.ascontiguousarray(scores.points)
 
         # 2. Estimate the prior in many ways, in one cell and in many.
         self.evidence_, self._ratios, self.cells_ = gather_evidence(scores, facts, SETTINGS, seed)
@@ -219,22 +209,17 @@ class LocalPrior(BasePriorEstimator):
 
     def locate(self, X: Table) -> tuple[np.ndarray, np.ndarray]:
         """Return new unlabeled rows' posteriors, and their coordinates, as in ``points_``."""
-        table = self._own_table(X)
-        log_odds, points = self._scorer.score(self._features(table, self.encoder_.transform(table)))
-        ranking = self._ranking(log_odds, self._ratios.cells(points))
-        posterior = self._curve(ranking)
-        return posterior if self._cap is None else self._cap(ranking, posterior), points
+        posterior, views = self.view(X)
+        return posterior, views.points
 
     def predict(self, X: Table) -> np.ndarray:
         """Return the likelier hidden class of new unlabeled rows."""
         return self._classes_of(self.predict_proba(X)[:, self._positive_column] > self.threshold_)
 
-    def _features(self, table: Table, Z: Matrix) -> Features:
-        if self.classifier is None:
-            return Features(Z, self.encoder_.category_codes(table, Z.shape[0]))
-        return Features(
-            Z, np.empty((Z.shape[0], 0), int), self._input_of(self.classifier, table, Z)
-        )
+    def _posterior(self, log_odds: np.ndarray, points: np.ndarray) -> np.ndarray:
+        ranking = self._ranking(log_odds, self._ratios.cells(points))
+        posterior = self._curve(ranking)
+        return posterior if self._cap is None else self._cap(ranking, posterior)
 
     def _ranking(self, log_odds: np.ndarray, cells: np.ndarray) -> np.ndarray:
         return log_odds + self._exponent * np.log(self._ratios.at(cells))
