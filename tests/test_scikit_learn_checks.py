@@ -53,8 +53,6 @@ def expected_failures(estimator):
     if isinstance(estimator, BaggedNetworks) or (is_linear and estimator.prior != "auto"):
         return failures
     failures["check_fit2d_1feature"] = "It labels three rows, and five are needed."
-    if isinstance(estimator, PUClassifier | CalibratedPUClassifier) and estimator.prior == "auto":
-        failures["check_classifiers_train"] = "Its labels hide no positives, so none is predicted."
     if isinstance(estimator, LocalPrior | PUClassifier | CalibratedPUClassifier):
         for form in ("dense", "sparse"):
             check = f"check_sample_weight_equivalence_on_{form}_data"

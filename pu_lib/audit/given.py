@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
@@ -12,29 +11,15 @@ from scipy import special, stats
 
 from pu_lib.inputs.rows import align_rows
 from pu_lib.prior import PriorResult
-from pu_lib.prior.report import Hints
 
 # Scores that are no probabilities become a guess at some, by the normal quantiles of their ranks.
 GUESSED_LEVEL, GUESSED_SLOPE = -3.0, 1.5
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class GivenScores(PriorResult):
-    """Somebody's ``ranking`` of the rows, in the place of an estimate."""
-
-    ranking: np.ndarray
-
-    def _main_paragraphs(self, hints: Hints) -> list[str]:
-        return ["Scores alone do not say how many rows are positive. Check some at random."]
-
-    def _caveats(self, hints: Hints) -> list[str]:
-        return []
-
-
 def result_of_scores(
     scores: ArrayLike, labeled: ArrayLike | None, negatives: ArrayLike | None
-) -> GivenScores:
-    """Return an inconclusive result that ranks the rows as the scores do."""
+) -> PriorResult:
+    """Return a result with no prior, whose posteriors are a guess in the order of the scores."""
     ranking = np.array(scores, dtype=float)
     if ranking.ndim != 1 or np.isnan(ranking).any():
         raise ValueError(
@@ -50,15 +35,14 @@ def result_of_scores(
     if not ((ranking >= 0) & (ranking <= 1)).all():
         guess = special.expit(GUESSED_LEVEL + GUESSED_SLOPE * normal_scores(ranking))
     guess = np.select([positive, negative], [1.0, 0.0], guess)
-    return GivenScores(
+    return PriorResult(
         ranking=ranking,
-        prior=float(guess[~positive].mean()),
+        prior=np.nan,
         method="scores",
         labeled=positive,
         estimator=None,
         conclusive=False,
         interval=(0.0, float(np.mean(~negative[~positive]))),
-        cautious_prior=0.0,
         posterior=pd.Series(guess, scores.index) if isinstance(scores, pd.Series) else guess,
         negatives=None if negatives is None else negative,
     )

@@ -21,12 +21,11 @@ def refuse_learned_scores(result: AuditedResult, scores: np.ndarray) -> None:
     if not unchecked.any():
         return
     is_first = _follows(scores[rows], posterior_of(result.unaudited)[rows])
-    learned = [posterior_of(result), *result.learned_scores.values()]
     # An earlier round's posteriors repeat its verdicts, and are 0 or 1 nowhere else.
     copies = scores[rows & (scores == record.known)]
     has_copies = len(copies) >= FEW_COPIES and np.ptp(copies) > 0
     if (has_copies and not np.isin(scores[unchecked], [0, 1]).any()) or (
-        not is_first and any(_follows(scores[rows], source[rows]) for source in learned)
+        not is_first and _follows(scores[rows], posterior_of(result)[rows])
     ):
         raise VerdictLeakageError(
             "These scores have learned from the verdicts, which would therefore overrate them.",

@@ -4,6 +4,8 @@ Two forests score every row out of fold: one is fitted to the labels and the ver
 the verdicts alone. A Bayesian logistic regression on the checked rows then weighs them against the
 first ranking. Rows are chosen by their columns and by earlier verdicts, never by their own class,
 so the choice does not bias that regression. Labels are biased, so they do not set its level.
+
+An audit's rows are a random sample, where the forests add little, so it does without them.
 """
 
 from __future__ import annotations
@@ -18,6 +20,7 @@ from sklearn import config_context
 from sklearn.kernel_approximation import Nystroem
 from sklearn.tree import ExtraTreeRegressor
 
+from pu_lib.audit.design import posterior_of
 from pu_lib.audit.record import Record
 from pu_lib.prior import LocalPrior, PriorResult
 from pu_lib.scoring.calibration import clipped_logit, offset_for_mean
@@ -32,6 +35,7 @@ TREE_ROWS = 2_000  # At most, of each: labeled rows, checked rows and the rest.
 VERDICT_WEIGHT = 4.0
 MARGIN = 0.005  # Keeps the forests' log odds finite.
 TREES = ScoringSettings(shrinkage_rows=10.0, min_leaf_rows=2)
+AUDIT_KERNEL = ScoringSettings(n_landmarks=40)  # Centred on checked rows, so few are enough.
 # The regression's prior: the means and standard deviations of its coefficients.
 SLOPES, SLOPE_SPREADS = (0.5, 0.35, 0.3), (0.3, 0.3, 0.3)
 LONE_SLOPE_SPREAD = 0.7
@@ -48,13 +52,23 @@ class Terms:
 
     def scores(self, points: np.ndarray, folds: np.ndarray | None = None) -> np.ndarray:
         """Return each forest's log odds. With ``folds``, they are out of fold."""
-        shares = np.hstack([forest.predict(points, folds) for forest in self.forests])
-        return clipped_logit(shares.clip(0, 1), MARGIN)
+        shares = [forest.predict(points, folds) for forest in self.forests]
+        return clipped_logit(np.hstack([points[:, :0], *shares]).clip(0, 1), MARGIN)
 
     def smooth(self, points: np.ndarray) -> np.ndarray:
         """Return linear and kernel features, scaled so that their coefficients have variance 1."""
         linear = LINEAR_SPREAD * points / np.sqrt(points.shape[1])
         return np.c_[linear, KERNEL_SPREAD * self.kernel.transform(points.astype(float))]
+
+    def smooth_sum(self, points: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """Return ``smooth(points) @ coefficients``, several times as fast."""
+        linear, curved = np.split(coefficients, [points.shape[1]])
+        centres, gamma = self.kernel.components_, self.kernel.gamma
+        # The Gaussian kernel is a product of three terms, of which only one needs both rows.
+        weights = curved @ self.kernel.normalization_ * np.exp(-gamma * (centres**2).sum(axis=1))
+        cross = points @ (2 * gamma * centres.T)
+        sums = np.exp(cross, out=cross) @ weights * np.exp(-gamma * (points**2).sum(axis=1))
+        return LINEAR_SPREAD * points @ linear / np.sqrt(points.shape[1]) + KERNEL_SPREAD * sums
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,8 @@ class Ranker:
         log_odds = self.intercept + scores @ self.slopes
         if self.terms is not None and points is not None:
             for batch in batches(len(points)):
-                log_odds[batch] += self.terms.smooth(points[batch]) @ self.coefficients
+                part = points[batch].astype(float)
+                log_odds[batch] += self.terms.smooth_sum(part, self.coefficients)
         return log_odds
 
 
@@ -92,7 +107,10 @@ def fit_ranker(
     points = result.estimator.points_ if isinstance(result.estimator, LocalPrior) else None
     terms, scores, smooth = None, first[:, None], np.empty((len(rows), 0))
     slopes, spreads = np.ones(1), np.full(1, LONE_SLOPE_SPREAD)
-    if points is not None:
+    if points is not None and record.is_audit:
+        terms = Terms([], gaussian_kernel(points[rows], AUDIT_KERNEL, 0))
+        smooth = terms.smooth(points[rows])
+    elif points is not None:
         terms, folds = _fit_terms(result, points, known, rows)
         scores, smooth = np.c_[first, terms.scores(points, folds)], terms.smooth(points[rows])
         slopes, spreads = np.array(SLOPES), np.array(SLOPE_SPREADS)
@@ -102,7 +120,7 @@ def fit_ranker(
 
     # Before any verdict, the unlabeled rows are expected to keep their mean posterior.
     some = np.flatnonzero(~result.labeled)[:: 1 + result.n_unlabeled // 5_000]
-    mean = np.clip(result.prior, 0.01, 0.9)
+    mean = np.clip(posterior_of(result)[~result.labeled].mean(), 0.01, 0.9)
     level = offset_for_mean(scores[some] @ slopes, np.ones(len(some)), mean)
     centre = scores[some].mean(axis=0)
     features = np.c_[np.full(len(rows), LEVEL_SPREAD), (scores[rows] - centre) * spreads, smooth]

@@ -15,7 +15,7 @@ from pu_lib.aliases import Seed
 from pu_lib.audit.given import check_confidence, check_n_rows
 from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.record import Record
-from pu_lib.audit.result import AuditedResult, conclude, record_of
+from pu_lib.audit.result import AuditedResult, conclude_record, record_of
 from pu_lib.audit.sampling import draw_round
 from pu_lib.audit.table import design_to_table
 from pu_lib.audit.verdicts import checked_verdicts, in_order
@@ -73,7 +73,8 @@ class Audit:
         """
         verdicts = in_order(verdicts, self.rows, self._record.result)
         record = self._with(checked_verdicts(verdicts, len(self.rows)))
-        return conclude(replace(record, skipped_at_random=skipped_at_random), self._confidence)
+        record = replace(record, skipped_at_random=skipped_at_random)
+        return conclude_record(record, self._confidence)
 
     def to_table(self) -> pd.DataFrame:
         """Return the design as plain columns, for :func:`~pu_lib.audit.conclude_table`.

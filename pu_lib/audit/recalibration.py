@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,33 @@ from scipy import special
 
 from pu_lib.aliases import Label, PerRow, Table
 from pu_lib.audit.design import posterior_of
-from pu_lib.audit.given import GivenScores
-from pu_lib.audit.interval import Estimate
 from pu_lib.audit.learning import Ranker, fit_ranker
 from pu_lib.audit.record import Record
 from pu_lib.prior import PriorResult
 from pu_lib.scoring.calibration import clipped_logit, offset_for_mean
 
+HANDOVER_VERDICTS = 20  # Over so many, in equal steps, the verdicts take over from the labels.
 LINEAR_LOG_ODDS = 3.0
-UNDER_CEILING = 0.995  # What a posterior at the ceiling counts as, so that it is not certain.
 LABELED_PER_BAND, MOST_BANDS, PSEUDO_COUNT = 10, 5, 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibration:
+    """A mixture of the first posterior and the ``ranker``'s, of which that has the ``share``."""
+
+    ranker: Ranker
+    shift: float
+    share: float
+    offset: float = 0.0
+
+    def __call__(self, first: np.ndarray, points: np.ndarray | None) -> np.ndarray:
+        """Return the posteriors of new rows."""
+        learned = self.ranker(_log_odds(first, self.shift), points)
+        return special.expit(self.mix(first, learned) + self.offset)
+
+    def mix(self, first: np.ndarray, learned: np.ndarray) -> np.ndarray:
+        """Return the mixture's log odds, from the first posteriors and the ranker's log odds."""
+        return clipped_logit((1 - self.share) * first + self.share * special.expit(learned), 1e-15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +45,8 @@ class RecalibratedEstimator:
     """A fitted ``estimator`` whose posteriors of new rows have learned from the verdicts."""
 
     estimator: Any
-    ranker: Ranker
-    ceiling: float
-    learned_scores: dict[object, np.ndarray]
-    threshold_: float = 0.5
+    recalibration: Recalibration
+    threshold_ = 0.5
 
     @property
     def classes_(self) -> np.ndarray:
@@ -46,110 +60,80 @@ class RecalibratedEstimator:
 
     def predict_proba(self, X: Table) -> np.ndarray:
         """Return the probability of each class for new unlabeled rows."""
-        column = self.classes_ == self.positive_class_
-        if self.ranker.terms is None:
-            first, points = self.estimator.predict_proba(X)[:, column][:, 0], None
-        else:
-            first, points = self.estimator.locate(X)
-        positive = special.expit(self.ranker(_log_odds(first, self.ceiling), points))[:, None]
-        if len(positive) == len(self.learned_scores["posterior"]):
-            self.learned_scores["estimator"] = positive[:, 0]
-        return np.where(column, positive, 1 - positive)
+        positive = self._posterior(X)[:, None]
+        return np.where(self.classes_ == self.positive_class_, positive, 1 - positive)
 
     def predict(self, X: Table) -> np.ndarray:
-        """Return the class of new unlabeled rows: positive above ``threshold_``."""
-        column = int(self.classes_[1] == self.positive_class_)
-        positive = self.predict_proba(X)[:, column] > self.threshold_
-        return self.classes_[np.where(positive, column, 1 - column)]
+        """Return the likelier class of new unlabeled rows."""
+        is_last = (self._posterior(X) > 0.5) == (self.classes_[1] == self.positive_class_)
+        return self.classes_[is_last.astype(int)]
+
+    def _posterior(self, X: Table) -> np.ndarray:
+        return self.recalibration(*self.estimator.locate(X))
 
 
-@dataclass(frozen=True, eq=False)
-class Recalibration:
-    """A result's new ``posterior``, ``estimator`` and ``weights``, fitted when first asked for.
+def learn(record: Record, covariates: np.ndarray | None = None) -> tuple[Recalibration, np.ndarray]:
+    """Return what the verdicts teach, and each row's new log odds, at the level that they suggest.
 
-    The posteriors add up to the estimate of ``hidden``. If that is NaN, they keep the level that
-    they learned, unless it lies outside the interval.
+    With further ``covariates``, it cannot score new rows.
     """
+    result, first, shift = record.result, posterior_of(record.result), 0.0
+    if result.has_prior:
+        # A low cautious prior would put every row among the extreme odds, which are drawn in.
+        used, guessed = np.clip([first[~result.labeled].mean(), result.prior], 1e-7, 0.9)
+        shift = special.logit(guessed) - special.logit(used)
+    ranker, learned = fit_ranker(record, _log_odds(first, shift), covariates)
+    recalibration = Recalibration(ranker, shift, min(record.seen.sum() / HANDOVER_VERDICTS, 1))
+    return recalibration, recalibration.mix(first, learned)
 
-    record: Record
-    hidden: Estimate
-    learned_scores: dict[object, np.ndarray]
 
-    @cached_property
-    def fields(self) -> dict[str, Any]:
-        """The three, by name."""
-        record, result = self.record, self.record.result
-        old, weight = posterior_of(result), result.row_weights
-        ceiling = _ceiling(result)
-        ranker, log_odds = fit_ranker(record, _log_odds(old, ceiling))
-        offset = self._offset(log_odds, old)
-        new = np.where(result.labeled, 1.0, special.expit(log_odds + offset))
-        if result.negatives is not None:
-            new[np.asarray(result.negatives)] = 0
-        rows, verdicts = record.design.row[record.seen], record.verdicts[record.seen]
-        new[rows] = verdicts
-        self.learned_scores["posterior"] = new
-
-        estimator, weights = result.estimator, result.weights
-        if hasattr(estimator, "predict_proba"):
-            ranker = replace(ranker, intercept=ranker.intercept + offset)
-            estimator = RecalibratedEstimator(estimator, ranker, ceiling, self.learned_scores)
-        if weights is not None and result.scores is not None:
-            weights = _indexed_like(
-                weights, _rebalanced_weights(result, old * weight, new * weight)
-            )
-        posterior = _indexed_like(result.posterior, new)
-        return {"posterior": posterior, "estimator": estimator, "weights": weights}
-
-    def _offset(self, log_odds: np.ndarray, old: np.ndarray) -> float:
-        """Return the shift of the log odds at which the unchecked rows hold the right count."""
-        record, weight = self.record, self.record.result.row_weights
-        if not (rest := np.isnan(record.known)).any():
-            return 0.0
-        found, size = weight[record.open] @ (record.known[record.open] == 1), weight[rest].sum()
-        if np.isnan(self.hidden.estimate):
-            learned = found + weight[rest] @ special.expit(log_odds[rest])
-            left, half = np.clip(learned, self.hidden.low, self.hidden.high) - found, 0.0
-        else:
-            # Verdicts that are all alike do not make the rest certain: allow for half an exception.
-            left, half = self.hidden.estimate - found, self._lightest_share(size) / 2
-        old_mean = np.average(old[rest], weights=weight[rest])
-        margins = np.maximum(np.minimum(half, [old_mean, 1 - old_mean]), 0.1 / rest.sum())
-        mean = np.clip(left / size, margins[0], 1 - margins[1])
-        return offset_for_mean(log_odds[rest], weight[rest], mean)
-
-    def _lightest_share(self, size: float) -> float:
-        """Return the least share of the unchecked weight that one row of the audit represents."""
-        design, verdicts = self.record.audit
-        weight = self.record.result.row_weights[design.row]
-        extra = design.design_weights(~np.isnan(verdicts), weight) - weight
-        return extra[extra > 1e-9 * weight].min(initial=size) / size
+def recalibrated_fields(
+    record: Record, recalibration: Recalibration, log_odds: np.ndarray, hidden: float
+) -> dict[str, Any]:
+    """Return the ``posterior``, ``estimator`` and ``weights`` for this weight of positives."""
+    result, offset = record.result, _offset(record, log_odds, hidden)
+    new = np.where(record.open | result.labeled, record.known, np.nan)
+    new = np.where(np.isnan(new), special.expit(log_odds + offset), new)
+    if result.negatives is not None:
+        new[np.asarray(result.negatives)] = 0
+    estimator, weights = result.estimator, result.weights
+    if hasattr(estimator, "locate"):
+        estimator = RecalibratedEstimator(estimator, replace(recalibration, offset=offset))
+    if weights is not None and result.scores is not None:
+        weights = _indexed_like(weights, _rebalanced_weights(result, new))
+    posterior = _indexed_like(result.posterior, new)
+    return {"posterior": posterior, "estimator": estimator, "weights": weights}
 
 
 def posterior_given(record: Record, posterior: np.ndarray, covariates: np.ndarray) -> np.ndarray:
     """Return posteriors with the same total, which have also learned what the covariates tell."""
-    result, rest = record.result, np.isnan(record.known)
-    if not rest.any():
-        return posterior
-    log_odds = fit_ranker(record, _log_odds(posterior_of(result), _ceiling(result)), covariates)[1]
-    weight = result.row_weights[rest]
-    offset = offset_for_mean(log_odds[rest], weight, np.average(posterior[rest], weights=weight))
-    return np.where(rest, special.expit(log_odds + offset), posterior)
+    log_odds = learn(record, covariates)[1]
+    offset = _offset(record, log_odds, record.expected(posterior))
+    return np.where(record.unchecked, special.expit(log_odds + offset), posterior)
 
 
-def _ceiling(result: PriorResult) -> float:
-    """Return the level under which an inconclusive result's posteriors crowd, or else 1."""
-    if result.conclusive or isinstance(result, GivenScores):
-        return 1.0
-    return max(posterior_of(result)[~result.labeled].max(), 0.5)
+def _offset(record: Record, log_odds: np.ndarray, hidden: float) -> float:
+    """Return the shift of the log odds at which the open rows hold this weight of positives."""
+    if not record.unchecked.any():
+        return 0.0
+    log_odds, weight = log_odds[record.unchecked], record.result.row_weights[record.unchecked]
+    mean = (hidden - record.expected(np.zeros(len(record.open)))) / weight.sum()
+    if not 1e-9 < mean < 1 - 1e-9:
+        # Verdicts that are all alike do not make the rest certain: allow for half an exception.
+        half, learned = 0.5 / record.seen.sum(), np.average(special.expit(log_odds), weights=weight)
+        mean = np.clip(learned, mean - half, mean + half)
+    return offset_for_mean(log_odds, weight, mean)
 
 
-def _rebalanced_weights(result: PriorResult, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+def _rebalanced_weights(result: PriorResult, new: np.ndarray) -> np.ndarray:
     """Move the labeled rows' weights between bands of the score as the hidden positives moved."""
     weights, scores, labeled = np.asarray(result.weights), np.asarray(result.scores), result.labeled
     n_bands = np.clip(labeled.sum() // LABELED_PER_BAND, 1, MOST_BANDS)
     band = np.searchsorted(np.quantile(scores[labeled], np.arange(1, n_bands) / n_bands), scores)
-    before, after = (np.bincount(band[~labeled], mass[~labeled], n_bands) for mass in (old, new))
+    before, after = (
+        np.bincount(band, posterior * result.row_weights * ~labeled, n_bands)
+        for posterior in (posterior_of(result), new)
+    )
     if not (before.any() and after.any()):
         return weights
     change = (after / after.sum() + PSEUDO_COUNT) / (before / before.sum() + PSEUDO_COUNT)
@@ -163,9 +147,7 @@ def _indexed_like(model: PerRow | None, values: np.ndarray) -> PerRow:
     return values
 
 
-def _log_odds(posterior: np.ndarray, ceiling: float) -> np.ndarray:
-    if ceiling < 1:
-        posterior = UNDER_CEILING * np.minimum(posterior / ceiling, 1)
+def _log_odds(posterior: np.ndarray, shift: float) -> np.ndarray:
     # Extreme odds are drawn in, so that one surprising verdict cannot flatten the whole curve.
-    log_odds = clipped_logit(posterior, 1e-15)
+    log_odds = clipped_logit(posterior, 1e-15) + shift
     return LINEAR_LOG_ODDS * np.arcsinh(log_odds / LINEAR_LOG_ODDS)

@@ -53,6 +53,16 @@ class Record:
         known[self.design.row] = self.verdicts
         return known
 
+    @cached_property
+    def unchecked(self) -> np.ndarray:
+        """A mask of the open rows that have no verdict."""
+        return np.isnan(self.known)
+
+    def expected(self, posterior: np.ndarray) -> float:
+        """Return the weight of the open rows' positives, by their verdicts or these posteriors."""
+        positive = np.where(self.unchecked, posterior, self.known)
+        return float(self.result.row_weights[self.open] @ positive[self.open])
+
     @property
     def is_audit(self) -> bool:
         """Whether only an audit's rows have verdicts, and it drew them from all the open rows."""

@@ -15,10 +15,10 @@ from sklearn.utils import check_random_state
 from pu_lib.aliases import Seed, Table
 from pu_lib.audit.design import RANDOM, RANKED, USER, Design, posterior_of
 from pu_lib.audit.forecast import ChecksNeeded, forecast_checks
-from pu_lib.audit.given import GivenScores, check_confidence, check_n_rows, result_of_scores
+from pu_lib.audit.given import check_confidence, check_n_rows, result_of_scores
 from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.record import Record
-from pu_lib.audit.result import conclude, record_of
+from pu_lib.audit.result import conclude_record, record_of
 from pu_lib.audit.table import design_from_table, design_to_table
 from pu_lib.audit.verdicts import checked_positions, verdicts_of
 from pu_lib.exceptions import InputError, RecallOutOfReachWarning, collect_warnings, warn
@@ -190,7 +190,7 @@ class Review:
             return self._record.result
         if self._result is None:
             with collect_warnings():
-                self._result = conclude(self._record, self._confidence)
+                self._result = conclude_record(self._record, self._confidence)
         return self._result
 
     @property
@@ -411,7 +411,7 @@ class Review:
 
     def _ranked(self, rows: np.ndarray) -> np.ndarray:
         first = self._record.result
-        scores = first.ranking if isinstance(first, GivenScores) else posterior_of(self.result)
+        scores = posterior_of(self.result) if first.ranking is None else first.ranking
         return rows[np.argsort(-scores[rows], kind="stable")]
 
     def _add_round(self, rows: np.ndarray, selection: np.ndarray, n_pool: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags
 
 from pu_lib.aliases import Label, Matrix, Seed, Table
-from pu_lib.audit import AuditedResult
+from pu_lib.classify.responses import warn_of_open_prior
 from pu_lib.classify.scorers import ranking_score
 from pu_lib.classify.soft_labels import (
     default_learner,
@@ -22,7 +23,6 @@ from pu_lib.classify.soft_labels import (
     soft_label_weights,
 )
 from pu_lib.exceptions import (
-    InconclusivePriorWarning,
     OneClassWarning,
     PositiveSortsFirstWarning,
     collect_warnings,
@@ -56,8 +56,8 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     positive and part negative. Three copies each leave out a fold. A sigmoid, fitted on those
     folds, turns their mean score into a probability with the posteriors' mean.
 
-    If the data do not settle the prior, the probabilities stay below a ceiling, and ``predict``
-    gives the positive class only to rows that would deserve it under a cautious prior too.
+    If the data do not settle the prior, that mean is the result's ``cautious_prior``, which takes
+    the labels to be a random sample of the positives (SCAR). Bias only adds hidden positives.
 
     Parameters
     ----------
@@ -83,10 +83,10 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     positive_class_ : object
         The one of them that means positive.
     prior_ : float
-        The prior that was used. The probabilities are only as right as it is.
+        The prior that was used: ``result_.cautious_prior``. The probabilities are only as right
+        as it is.
     threshold_ : float
-        ``predict`` gives the positive class to probabilities above this. It is 0.5 for a given,
-        audited or conclusive prior, and up to 1 otherwise.
+        Always 0.5: ``predict`` gives the likelier class.
     result_ : PriorResult
         The estimate that the learner was fitted to, with the prior's interval.
     estimators_ : list
@@ -172,31 +172,31 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         with collect_warnings(reissue=True) as self.findings_:
             Z, labeled = self._fit_inputs(X, y, self.estimator)
             table = self._own_table(X)
-            if result is not None:
+            if result is None:
+                result = self._estimate(table, labeled, options)
+            else:
                 _check_result(result, X, labeled, options)
-                options = {"prior": result.prior}  # For the papers' methods, which give no more.
-            if result is None or result.posterior is None:
-                # A pipeline may leave columns out or make new ones, and the estimate must follow.
-                if reads_own_columns(self.estimator) and hasattr(self.estimator, "predict_proba"):
-                    options["classifier"] = self.estimator
-                result = estimate_prior(table, labeled, random_state=self.random_state, **options)
-            self.result_, self.prior_ = result, float(result.prior)
+            if result.posterior is None:  # The papers' methods give only a prior.
+                own = self._estimate(table, labeled, {"prior": result.prior})
+                result = replace(result, posterior=own.posterior, weights=own.weights)
+            self.result_, self.threshold_ = result, 0.5
+            self.prior_ = result.prior if result.cautious_prior is None else result.cautious_prior
             self._warn_of_doubts(self._fit_learner(table, Z, result))
-        if isinstance(result, AuditedResult):  # So that its verdicts never judge this model.
-            with collect_warnings():
-                result.learned_scores[id(self)] = self.predict_proba(X)[:, self._positive_column]
         self.warnings_ = tuple(map(str, self.findings_))
         return self
+
+    def _estimate(self, table: Table, labeled: np.ndarray, options: dict[str, Any]) -> PriorResult:
+        # A pipeline may leave columns out or make new ones, and the estimate must follow.
+        if reads_own_columns(self.estimator) and hasattr(self.estimator, "predict_proba"):
+            options = options | {"classifier": self.estimator}
+        return estimate_prior(table, labeled, random_state=self.random_state, **options)
 
     def _fit_learner(self, table: Table, Z: Matrix, result: PriorResult) -> np.ndarray:
         """Fit and calibrate, and return the unlabeled rows' out-of-fold probabilities."""
         rng, unlabeled = check_random_state(self.random_state), ~result.labeled
         groups = duplicate_groups(identical_rows(Z)) if result.groups is None else result.groups
         folds = assign_folds(groups, result.labeled, N_FOLDS, rng)
-        # The learner sees the posteriors without their ceiling, which would blur the classes.
-        posterior = np.asarray(result.posterior)
-        self._ceiling = 1.0 if result.conclusive else float(posterior[unlabeled].max())
-        weights = soft_label_weights(result, posterior / self._ceiling)
+        weights = soft_label_weights(result)
         weight, target = (
             weights.sum(axis=1),
             weights[:, 1] / np.maximum(weights.sum(axis=1), 1e-300),
@@ -219,16 +219,9 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         self.estimators_, scores = cross_fit(fit_and_score, folds)
         scores, target, weight = scores[unlabeled], target[unlabeled], weight[unlabeled]
         slope = fit_sigmoid(scores, target, weight, min_slope=MIN_SLOPE / (scores.std() or 1)).slope
-        mean = np.average(posterior[unlabeled], weights=weight) / self._ceiling
+        mean = np.average(np.asarray(result.posterior)[unlabeled], weights=weight)
         self._sigmoid = Sigmoid(slope, offset_for_mean(slope * scores, weight, mean))
-        probability = self._ceiling * self._sigmoid(scores)
-
-        # Predict as many rows to be positive as the result's own cautious threshold does.
-        self.threshold_ = 0.5
-        if not result.conclusive:
-            share = np.mean(posterior[unlabeled] > result.threshold)
-            self.threshold_ = max(float(np.quantile(probability, 1 - share)), 0.5) if share else 1.0
-        return probability
+        return self._sigmoid(scores)
 
     def predict_proba(self, X: Table) -> np.ndarray:
         """Return the probability of each hidden class, in the order of ``classes_``.
@@ -241,11 +234,11 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         encoded = self._encoding.transform(self.encoder_.category_codes(table, Z.shape[0]))
         rows = self._learners_rows(table, Z, encoded)
         scores = np.mean([log_odds(learner, rows) for learner in self.estimators_], axis=0)
-        return self._by_class(self._ceiling * self._sigmoid(scores))
+        return self._by_class(self._sigmoid(scores))
 
     def predict(self, X: Table) -> np.ndarray:
-        """Return the hidden class of each row: positive above ``threshold_``."""
-        return self._classes_of(self.predict_proba(X)[:, self._positive_column] > self.threshold_)
+        """Return the likelier hidden class of each row."""
+        return self._classes_of(self.predict_proba(X)[:, self._positive_column] > 0.5)
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the ROC AUC of labeled against unlabeled rows, as the ranking scorer does.
@@ -298,20 +291,10 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
                     remedy="Booleans, True for the labeled rows, are never misread.",
                 )
             )
-        share = np.mean(probability > self.threshold_)
-        if not self.result_.conclusive and self.result_.interval:
-            warn(
-                InconclusivePriorWarning(
-                    "The data do not settle the prior, which could be anywhere from "
-                    f"{self.result_.interval[0]:.2g} to {self.result_.interval[1]:.2g}. "
-                    "The ranking does not depend on it, but the "
-                    f"probabilities are rough, and only {share:.1%} of the unlabeled rows are "
-                    "predicted to be positive.",
-                    remedy="Pass prior= if you know it, or check some rows with plan_audit and "
-                    "pass that result to fit.",
-                )
-            )
-        elif share > NEARLY_ALL:
+        result = self.result_
+        if result.interval and not (result.conclusive or result.prior_was_given):
+            warn_of_open_prior(result.interval, self.prior_)
+        elif np.mean(probability > 0.5) > NEARLY_ALL:
             warn(
                 OneClassWarning(
                     "The classifier calls nearly every unlabeled row positive, since the prior is "
@@ -329,6 +312,8 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
 def _check_result(result: Any, X: Any, labeled: np.ndarray, options: dict[str, Any]) -> None:
     if not isinstance(result, PriorResult):
         raise TypeError(f"result must come from estimate_prior, but is a {type(result).__name__}.")
+    if not result.has_prior:
+        raise ValueError("This result only ranks. Record some verdicts, and pass the new result.")
     if options:
         raise ValueError(
             f"A result brings its own {listing(options)}. Give that to estimate_prior instead."

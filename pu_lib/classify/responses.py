@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from pu_lib.aliases import Label, Table
-from pu_lib.exceptions import listing
+from pu_lib.exceptions import InconclusivePriorWarning, listing, warn
 from pu_lib.inputs.labels import labels_and_classes
 
 
@@ -49,6 +49,18 @@ def positive_scores(estimator: BaseEstimator, X: Table, code: Label) -> np.ndarr
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(X))[:, position]
     return positive_predictions(estimator, X, code).astype(float)
+
+
+def warn_of_open_prior(interval: tuple[float, float], cautious_prior: float) -> None:
+    """Say which prior a classifier's predictions assume, where the data do not settle it."""
+    warn(
+        InconclusivePriorWarning(
+            f"The data do not settle the prior, which could be anywhere from {interval[0]:.2g} to "
+            f"{interval[1]:.2g}. Predictions assume {cautious_prior:.2g}. The ranking hardly "
+            "depends on it.",
+            remedy="Pass prior= if you know it, or check some rows with plan_audit.",
+        )
+    )
 
 
 def _first_class(estimator: BaseEstimator, *candidates: Label) -> Label:

@@ -37,13 +37,13 @@ def default_learner(Z: Any, n_labeled: int) -> Any:
     return HistGradientBoostingClassifier(**BOOSTING, **size)
 
 
-def soft_label_weights(result: PriorResult, posterior: np.ndarray) -> np.ndarray:
+def soft_label_weights(result: PriorResult) -> np.ndarray:
     """Return how much each row counts as a negative, and as a positive.
 
     An unlabeled row is split by its posterior. Neither part is quite zero, so that a prior of 0 or
     1 still leaves two classes to rank.
     """
-    positive = np.where(result.labeled, 1.0, np.clip(posterior, MARGIN, 1 - MARGIN))
+    positive = np.where(result.labeled, 1.0, np.clip(result.posterior, MARGIN, 1 - MARGIN))
     return result.corrected_weights[:, None] * np.column_stack([1 - positive, positive])
 
 

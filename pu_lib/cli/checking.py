@@ -116,7 +116,7 @@ def print_text(
     wrap = textwrap.TextWrapper(80, break_on_hyphens=False, break_long_words=False).fill
     middle = [wrap(f"Warning: {warning}") for warning in shown(findings)]
     if state.lines is not None:
-        middle = [report.as_text(state.result, findings, arguments)]
+        middle = [report.summary(state.result, findings, arguments)]
     if state.performance is not None:
         middle.append(wrap(_performance_text(arguments, state.performance, state.result)))
     print(*map(wrap, lead), *middle, *map(wrap, plan), sep="\n\n")
@@ -150,7 +150,7 @@ def as_json(arguments: Namespace, state: State, findings: Iterable[PUWarning]) -
             "n_checked": len(result.checked_rows),
             "n_unchecked": len(result.unchecked_rows),
             "n_positive": int(np.nansum(result.verdicts)),
-            "prior_before": None if arguments.scores else result.before_audit.prior,
+            "prior_before": result.before_audit.prior if result.before_audit.has_prior else None,
         }
     if figures is not None:
         keys["performance"] = {"cut": arguments.cut}

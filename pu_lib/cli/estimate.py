@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         report.print_json(report.as_json(result, findings))
     else:
-        print(report.as_text(result, findings, arguments))
+        print(report.summary(result, findings, arguments))
 
 
 def read_options(arguments: Namespace) -> ReadOptions:

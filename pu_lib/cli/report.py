@@ -11,14 +11,13 @@ from typing import Any
 from pu_lib import PriorResult
 from pu_lib.cli.findings import shown
 from pu_lib.exceptions import PUWarning
-from pu_lib.prior.report import Hints
-from pu_lib.prior.result import LEAST_RATES
+from pu_lib.prior.report import LEAST_RATES, Hints
 
 JSON_VERSION = 1
 HINTS = Hints(audit="pu-lib audit", fair_labels="--fair-labels", prior="--prior")
 
 
-def as_text(result: PriorResult, findings: Iterable[PUWarning], arguments: Namespace) -> str:
+def summary(result: PriorResult, findings: Iterable[PUWarning], arguments: Namespace) -> str:
     """Return the summary with the warnings of all steps, and say which files were written."""
     findings = shown(findings)
     result = replace(result, findings=findings, warnings=tuple(map(str, findings)))
@@ -50,12 +49,12 @@ def as_json(result: PriorResult, findings: Iterable[PUWarning]) -> dict[str, Any
         limits = list(zip(LEAST_RATES, result.upper_bound(LEAST_RATES), strict=True))
     return {
         "format_version": JSON_VERSION,
-        "prior": result.prior,
+        "prior": result.prior if result.has_prior else None,
         "interval": result.interval,
         "conclusive": bool(result.conclusive),
         "n_labeled": result.n_labeled,
         "n_unlabeled": result.n_unlabeled,
-        "n_hidden": result.n_hidden,
+        "n_hidden": result.n_hidden if result.has_prior else None,
         "bias_detected": result.bias_detected,
         "regions": json.loads(regions),
         "warnings": list(map(str, shown(findings))),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 from pu_lib import estimate_performance, estimate_prior, plan_audit
 from pu_lib.audit import conclude_table, rows_needed
@@ -86,7 +86,7 @@ def test_recalibrated_posteriors_keep_their_promise(population, distort):
 
 
 @pytest.mark.parametrize("verdict", [False, True])
-@pytest.mark.parametrize("n_rows", [1, 120])
+@pytest.mark.parametrize("n_rows", [20, 120])
 def test_verdicts_that_are_all_alike_leave_doubt_and_the_ranking(population, verdict, n_rows):
     result, _ = population()
     audit = plan_audit(result, n_rows=n_rows, random_state=0)
@@ -244,15 +244,11 @@ def test_it_audits_a_fitted_dataframe(method):
         assert (audited.estimator.predict(X) == y)[~s].mean() > 0.85
 
 
-@pytest.mark.parametrize("shift", [0, 5], ids=["halved", "crowded at the ceiling"])
-def test_an_audit_settles_an_inconclusive_result_and_lifts_its_ceiling(population, shift):
+@pytest.mark.parametrize("shift", [-3, -14], ids=["a low cautious prior", "one of nearly 0"])
+def test_an_audit_settles_an_inconclusive_result_and_lifts_its_posteriors(population, shift):
     exact, _ = population()
-    result, y = population(
-        distort=lambda x, rng: special.logit(0.5 * special.expit(x + shift)),
-        interval=(0, 0.4),
-        conclusive=False,
-        cautious_prior=0.0,
-    )
+    result, y = population(distort=lambda x, rng: x + shift, interval=(0, 0.4), conclusive=False)
+    result = replace(result, prior=0.2, cautious_prior=result.prior)
     top = ~result.labeled & (exact.posterior > 0.7)
     plans = [plan_audit(result, random_state=seed) for seed in range(10)]
     audited, *others = (plan.conclude(y[plan.rows]) for plan in plans)

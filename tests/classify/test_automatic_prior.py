@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from pu_lib import PUClassifier
+from pu_lib import CalibratedPUClassifier, PUClassifier
 from pu_lib.classify.linear import classifier
 from pu_lib.exceptions import (
     ClippedPriorWarning,
     InconclusivePriorWarning,
     LeakingColumnDroppedWarning,
+    NoSignalWarning,
 )
 from pu_lib.prior import LocalPrior
 
@@ -53,61 +54,29 @@ def estimated_as(monkeypatch, **attributes):
     monkeypatch.setattr(classifier, "LocalPrior", Fixed)
 
 
-def test_when_every_positive_is_labeled_hardly_any_negative_is_predicted_positive():
+def test_an_open_prior_gives_way_to_the_cautious_one():
     X, y = weak_columns(2000, 0)
     with pytest.warns(InconclusivePriorWarning):
         model = PUClassifier(random_state=0).fit(X, y)
     new, truth = weak_columns(5000, 1)
-    assert model.threshold_ > 0
-    # The cautious prior is low but not 0, so the few rows that look most positive are still called.
-    assert model.predict(new[~truth]).mean() < 0.03
+    assert model.prior_ == LocalPrior(random_state=0).fit(X, y).cautious_prior_
+    assert np.array_equal(model.predict(new), model.decision_function(new) > 0)
     best = roc_auc_score(truth, new.sum(axis=1))
     assert roc_auc_score(truth, model.decision_function(new)) > best - 0.02
 
 
-@pytest.mark.filterwarnings("ignore::pu_lib.exceptions.OutOfRangeWarning")
-def test_a_cautious_prior_of_zero_allows_no_positive_however_far_out(monkeypatch):
-    X, y = weak_columns(600, 0)
-    estimated_as(monkeypatch, prior_=0.3, conclusive_=False, cautious_prior_=0.0, threshold_=1.0)
-    with pytest.warns(InconclusivePriorWarning, match="No row is predicted"):
-        model = PUClassifier(random_state=0).fit(X, y)
-    far = np.linspace(-1000, 1000, 5001)[:, None] * np.ones(3)
-    assert model.threshold_ == np.inf and not model.predict(far).any()
-    assert (np.diff(model.decision_function(far)) > 0).all()
-    assert X @ model.coef_[0] + model.intercept_ == pytest.approx(model.decision_function(X))
-
-
-def test_a_cautious_prior_moves_the_threshold_and_nothing_else(monkeypatch):
-    X, y = weak_columns(600, 0)
-    posterior = 1 / (1 + np.exp(-X.sum(axis=1)))
-    estimate = {"prior_": 0.3, "posterior_": posterior, "weights_": y * 1.0, "threshold_": 0.98}
-    estimated_as(monkeypatch, conclusive_=False, cautious_prior_=0.05, **estimate)
-    with pytest.warns(InconclusivePriorWarning, match="cautious prior of 0.05"):
-        model = PUClassifier(random_state=0).fit(X, y)
-    g = PUClassifier(prior=0.3).fit(X, y).decision_function(X)
-    assert model.decision_function(X) == pytest.approx(g - model.threshold_)
-    assert np.array_equal(model.predict(X), g > model.threshold_)
-    assert 0 < model.predict(X)[~y].sum() <= np.sum(posterior[~y] > 0.98) < np.sum(g[~y] > 0)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_cautious_threshold_is_the_best_of_all_that_are_allowed(seed):
-    rng = np.random.default_rng(seed)
-    g, shares = rng.normal(size=40).round(1), rng.dirichlet(np.ones(40))
-    odds = np.exp(rng.uniform(-1, 3) * g + rng.normal(size=40))
-    cautious = odds / (odds + 3)  # Even at a posterior of 0.75.
-
-    def error(threshold):
-        return shares @ np.where(g > threshold, 1 - cautious, cautious)
-
-    allowed = [t for t in (0, *g[g > 0]) if shares @ (g > t) <= shares @ (cautious > 0.5)]
-    found = classifier._cautious_threshold(g, odds / (1 + odds), 0.75, shares)
-    assert error(found) == pytest.approx(min(map(error, allowed)))
+@pytest.mark.filterwarnings("ignore::pu_lib.exceptions.InconclusivePriorWarning")
+@pytest.mark.parametrize("kind", [PUClassifier, CalibratedPUClassifier])
+def test_with_no_signal_no_row_is_predicted_positive(kind):
+    X, s = np.random.default_rng(0).normal(size=(1200, 20)), np.arange(300) % 3 == 0
+    with pytest.warns(NoSignalWarning):
+        model = kind(random_state=0).fit(X[:300], s)
+    assert not model.predict(X).any()
 
 
 @pytest.mark.filterwarnings("ignore::pu_lib.exceptions.OneClassWarning")
 def test_an_estimate_of_zero_is_clipped_with_a_warning(monkeypatch):
-    estimated_as(monkeypatch, prior_=0.0, conclusive_=True)
+    estimated_as(monkeypatch, cautious_prior_=0.0, conclusive_=True)
     with pytest.warns(ClippedPriorWarning):
         assert PUClassifier(random_state=0).fit(*weak_columns(300, 0)).prior_ == 0.001
 

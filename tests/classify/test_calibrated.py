@@ -159,15 +159,20 @@ def test_a_search_is_told_what_to_pass():
 def test_a_fit_warns_only_where_the_data_leave_the_prior_open():
     model, (X, s, _) = CalibratedPUClassifier(GaussianNB(), random_state=0), table(shift=0.7)
     with pytest.warns(InconclusivePriorWarning):
-        model.fit(X, s)
+        probability = model.fit(X, s).predict_proba(X)[:, 1]
+    assert model.prior_ == model.result_.cautious_prior
+    assert probability[~s].mean() == pytest.approx(model.prior_, abs=0.01)
+    assert np.array_equal(model.predict(X), probability > 0.5)
     assert not model.fit(*table()[:2]).findings_
     assert not model.set_params(prior=0.25).fit(X, s).findings_
 
 
-def test_a_result_of_the_papers_methods_gives_its_prior():
+def test_a_result_of_the_papers_methods_gives_its_prior_and_stays_inconclusive():
     X, s, _ = table(600)
     result = estimate_prior(X, s, method="elkan-noto", random_state=0)
-    assert CalibratedPUClassifier(GaussianNB()).fit(X, s, result=result).prior_ == result.prior
+    model = CalibratedPUClassifier(GaussianNB()).fit(X, s, result=result)
+    assert model.prior_ == result.prior
+    assert not model.result_.conclusive and model.result_.method == "elkan-noto"
 
 
 @pytest.mark.parametrize("prior", [0.0, 1.0])

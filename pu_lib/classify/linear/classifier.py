@@ -18,10 +18,10 @@ from pu_lib.classify.linear.cccp import minimise, tilted
 from pu_lib.classify.linear.kernel import automatic_penalty, fit_rbf, fit_scaler
 from pu_lib.classify.linear.newton import Solution
 from pu_lib.classify.linear.objective import Objective, row_shares
+from pu_lib.classify.responses import warn_of_open_prior
 from pu_lib.classify.scorers import scored_rows
 from pu_lib.exceptions import (
     ClippedPriorWarning,
-    InconclusivePriorWarning,
     OneClassWarning,
     PositiveSortsFirstWarning,
     PriorDependentScoreWarning,
@@ -61,8 +61,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     prior : float or "auto", default="auto"
         The share of positives among the unlabeled rows. With "auto",
         :class:`pu_lib.prior.LocalPrior` estimates it, and reweights the labeled rows to undo
-        any bias in the labeling. If the estimate is inconclusive, it still gives the ranking, but
-        a row is predicted positive only if that is right for a cautious prior too.
+        any bias in the labeling. If the estimate is inconclusive, its ``cautious_prior_`` is used.
     alpha : float or "auto", default="auto"
         The strength of the penalty. With "auto" it grows with the number of columns, and falls
         with the numbers of labeled and unlabeled rows.
@@ -88,8 +87,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     prior_ : float
         The prior that was used.
     threshold_ : float
-        Rows whose ``g`` is above it are predicted positive. It is 0 for a given or conclusive
-        prior, and infinite if no row may be. ``decision_function`` has it subtracted already.
+        Always 0: rows whose ``g`` is above it are predicted positive.
     alpha_ : float
         The penalty that was used.
     objective_ : float
@@ -191,11 +189,11 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         self._solution = Solution(solution.coef, solution.intercept)
         self.objective_, self.objective_path_ = path[-1], np.array(path)
         self.converged_ = solution.converged
-        self.threshold_ = self._shift = 0.0
+        self.threshold_ = 0.0
         if local is None or local.conclusive_:
             self._warn_of_one_class(g[~labeled] > 0)
         else:
-            self._raise_threshold(local, g, local.posterior_[kept], shares * ~labeled)
+            warn_of_open_prior(local.interval_, local.cautious_prior_)
         if not self.converged_:
             message = "The solver did not converge. Raise alpha, or standardize the columns."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -210,11 +208,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Table) -> np.ndarray:
-        """Return ``g - threshold_``, signed so that rows above zero are predicted ``classes_[1]``.
-
-        With an infinite threshold, ``g`` is lowered until the highest fitted row is at -1, and
-        levels off towards 0 beyond that row. So it still ranks.
-        """
+        """Return ``g``, signed so that rows above zero are predicted ``classes_[1]``."""
         return self._positive_decisions(X) * self._sign
 
     def predict(self, X: Table) -> np.ndarray:
@@ -269,7 +263,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         """The decision value where every unscaled feature is zero."""
         coef, scaler = self._unscaled_coef(), self._scaler
         centre = scaler.mean_ if scaler and scaler.with_mean else np.zeros(coef.size)
-        return self._sign * (self._solution.intercept - self._shift) - coef @ centre
+        return self._sign * self._solution.intercept - coef @ centre
 
     @property
     def _sign(self) -> int:
@@ -287,10 +281,7 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         Z = self._transform_inputs(X)
         for step in (self._scaler, self._rbf):
             Z = Z if step is None else step.transform(Z)
-        g = Z @ self._solution.coef + self._solution.intercept - self._shift
-        if self.threshold_ == np.inf:
-            g[g > -1] = -1 / (2 + g[g > -1])
-        return g
+        return Z @ self._solution.coef + self._solution.intercept
 
     def _check_options(self) -> None:
         for name, choices in (("loss", LOSSES), ("kernel", KERNELS)):
@@ -312,9 +303,9 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
             return None
         local = LocalPrior(random_state=self.random_state)
         local.fit(X, labeled, sample_weight=weights if np.ptp(weights) else None)
-        estimate = float(local.prior_)
+        estimate = float(local.cautious_prior_)
         self.prior_ = float(np.clip(estimate, LEAST_PRIOR, 1 - LEAST_PRIOR))
-        if self.prior_ != estimate:
+        if local.conclusive_ and self.prior_ != estimate:
             warn(
                 ClippedPriorWarning(
                     f"The prior was estimated at {estimate:.3f}, which leaves one class empty. "
@@ -339,26 +330,6 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
             Z = self._rbf.transform(Z)
         return Z
 
-    def _raise_threshold(
-        self, local: LocalPrior, g: np.ndarray, posterior: np.ndarray, shares: np.ndarray
-    ) -> None:
-        """Predict as the cautious prior allows. Only the unlabeled rows have ``shares``."""
-        self.threshold_ = _cautious_threshold(g, posterior, local.threshold_, shares)
-        self._shift = min(self.threshold_, g.max() + 1)
-        low, high = local.interval_
-        effect = (
-            "No row is predicted positive"
-            if self.threshold_ == np.inf
-            else f"Predictions assume a cautious prior of {local.cautious_prior_:.2g}"
-        )
-        warn(
-            InconclusivePriorWarning(
-                f"The data do not settle the prior: it could be from {low:.2g} to {high:.2g}. "
-                f"{effect}, and the decision values still rank all rows.",
-                remedy="Pass prior= if you know it, or check some rows with plan_audit.",
-            )
-        )
-
     def _warn_of_one_class(self, positive: np.ndarray) -> None:
         if positive.all() or not positive.any():
             side = "positive" if positive[0] else "negative"
@@ -372,30 +343,6 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
                     f"The classifier predicts every unlabeled row {side}.", remedy=remedy
                 )
             )
-
-
-def _cautious_threshold(
-    g: np.ndarray, posterior: np.ndarray, posterior_threshold: float, shares: np.ndarray
-) -> float:
-    """Return the threshold on ``g``, from 0 up, with the fewest errors under the cautious prior.
-
-    That prior's own rule is ``posterior > posterior_threshold``. No larger share of the rows
-    passes than under that rule, and none passes if predicting no positives errs least.
-    """
-    allowed = shares @ (posterior > posterior_threshold)
-    candidates = (g > 0) & (shares > 0)
-    if not allowed or not candidates.any():
-        return np.inf
-    p, shares = posterior[candidates], shares[candidates]
-    # P(positive) - P(negative), once the odds are scaled to be even at the posterior's threshold.
-    gains = (p - posterior_threshold) / (p + posterior_threshold - 2 * p * posterior_threshold)
-    negated, rank = np.unique(-g[candidates], return_inverse=True)  # Tied rows pass together.
-    gained, passed = (np.bincount(rank, terms).cumsum() for terms in (shares * gains, shares))
-    gained[passed > allowed + 1e-12] = 0
-    last = gained.argmax()
-    if gained[last] <= 0:
-        return np.inf
-    return 0.0 if last == len(negated) - 1 else float(-negated[last : last + 2].mean())
 
 
 def _impossible_hits(
