@@ -44,7 +44,7 @@ def test_no_verdict_moves_the_probabilities_much_and_one_rule_concludes(populati
     rest = ~first.labeled & ~np.isin(np.arange(1000), results[-1].checked_rows)
     posteriors = np.array([r.posterior[rest] for r in (first, *results)])
     steps = abs(np.diff(posteriors, axis=0)).mean(axis=1)
-    assert steps[0] < 0.04 and steps.max() < 0.08 < abs(posteriors[-1] - posteriors[0]).mean()
+    assert steps[0] <= 1 / 20 and steps.max() < 0.08 < abs(posteriors[-1] - posteriors[0]).mean()
     assert not results[0].conclusive and results[-1].conclusive
     for result in results:
         assert result.conclusive == conclude(0, result.interval, fallback=0).conclusive

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
@@ -343,6 +344,12 @@ class PUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
                     f"The classifier predicts every unlabeled row {side}.", remedy=remedy
                 )
             )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Accuracy against the labels says nothing of a model that estimates what they hide.
+        tags.classifier_tags.poor_score = self.prior == "auto"
+        return tags
 
 
 def _impossible_hits(
