@@ -19,8 +19,8 @@ FATAL_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces ``path`` only if the block succeeds."""
+def whole_file(path: Path, *, may_replace: bool = True) -> Iterator[Path]:
+    """Yield a path to write to, which becomes ``path`` only if the block succeeds."""
     target = path.resolve()
     # Beside the target, and not from tempfile, so that it gets the rights of any new file there.
     draft = target.with_name(f".pu-lib-{uuid.uuid4().hex}{path.suffix}")
@@ -39,6 +39,8 @@ def whole_file(path: Path) -> Iterator[Path]:
             yield draft
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
+            if not may_replace:
+                target.touch(exist_ok=False)  # This claims the name, or fails if it is taken.
             draft.replace(target)
         except OSError as error:
             if error.errno and error.filename in (None, str(draft)):

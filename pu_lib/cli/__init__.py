@@ -27,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         resume = " Run the same command to resume." if arguments.command == "study" else ""
         return _fail(f"Interrupted.{resume}", 130)
+    except SystemExit as signal:
+        return _fail("Terminated.", int(signal.code or 1))
     except BrokenPipeError:
         # The reader has left. Without this, Python would complain as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -39,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("Out of memory. Use fewer rows or columns.")
     except PermissionError as error:  # On Windows, also for a file that Excel has open.
         return _fail(f"{error.filename}: {error.strerror}. If it is open elsewhere, close it.")
+    except FileExistsError as error:
+        return _fail(f"{error.filename} exists now, and was kept. Choose another name.")
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except ValueError as error:

@@ -20,7 +20,6 @@ from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.cli import destinations, estimate, outputs, report
 from pu_lib.cli.files import Table
 from pu_lib.cli.files.roles import canonical
-from pu_lib.cli.files.scored import read_scored
 from pu_lib.cli.findings import PositiveMeansNoWarning, about, shown
 from pu_lib.cli.progress import progress
 from pu_lib.cli.sheets.matching import match, reordered
@@ -48,12 +47,7 @@ def conclude(arguments: Namespace, findings: list[PUWarning]) -> State:
     """Read the table and the sheets, and learn from their verdicts."""
     _check(arguments)
     sheet = read_sheets(arguments.verdicts) if arguments.verdicts else None
-    if arguments.scores:
-        options = estimate.read_options(arguments)
-        table, new = read_scored(arguments.file, arguments.scores, options), None
-    else:
-        released = [] if sheet is None else sheet.lines.query("version == 1").to_dict("records")
-        table, new = estimate.read(arguments, {(line["cells"], line["roles"]) for line in released})
+    table, new = estimate.read(arguments, None if sheet is None else sheet.lines)
     if like_no := [value for value in arguments.positive if canonical(value) in NO]:
         cause = (
             f"A positive has the label {like_no[0]!r} in the table, but in the sheet, "
@@ -98,9 +92,8 @@ def write(
                 lines = pd.concat([state.lines[lines.columns], lines], ignore_index=True)
             # Neither tells the checker anything fair, and a verdict might be typed into the label.
             hidden = list(filter(None, (arguments.label, arguments.scores)))
-            write_sheet(
-                files.enter_context(whole_file(arguments.draw)), table, lines, hidden=hidden
-            )
+            draft = files.enter_context(whole_file(arguments.draw, may_replace=False))
+            write_sheet(draft, table, lines, hidden=hidden)
         outputs.write(arguments, state.table, state.new, state.result, review)
 
 
@@ -171,8 +164,6 @@ def _check(arguments: Namespace) -> None:
 
     if not (arguments.label or arguments.positives or arguments.scores):
         raise ValueError("Pass --label or --positives, or --scores for a file with no labels.")
-    if arguments.negative and not arguments.label:
-        raise ValueError("--negative names a value in the label column, so it needs --label.")
     if not arguments.verdicts and (early := given("output", "plot", "skipped_at_random", "cut")):
         raise ValueError(
             f"{early[0]} is for the second step, with --verdicts. To write the rows to check, "

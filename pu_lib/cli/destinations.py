@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import sys
@@ -12,15 +13,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from pu_lib.cli.files import ReadOptions, Table
-from pu_lib.cli.files.layout import distinct_names, find_column
-from pu_lib.cli.files.parquet import read_parquet
-from pu_lib.cli.files.reading import read_cells
-from pu_lib.cli.files.roles import canonical
-from pu_lib.cli.files.spreadsheet import check_fits, is_as_written
-from pu_lib.cli.files.writing import TABLE_SUFFIXES, cell_texts, free_name, ranked_rows
-from pu_lib.cli.sheets.sheet import NO, SHEET_SUFFIXES, YES
-from pu_lib.inputs.texts import TEXT, plain
+from pu_lib.atomic import whole_file
+from pu_lib.cli.files import Table
+from pu_lib.cli.files.spreadsheet import check_fits
+from pu_lib.cli.files.writing import TABLE_SUFFIXES, ranked_rows
+from pu_lib.cli.sheets.sheet import SHEET_SUFFIXES
+from pu_lib.inputs.texts import plain
 
 FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 SUFFIXES = {"output": TABLE_SUFFIXES, "plot": FIGURE_SUFFIXES, "draw": SHEET_SUFFIXES}
@@ -74,7 +72,7 @@ def check_destination(path: Path, *, sources: Sequence[Path], suffixes: tuple[st
 def check_ranked_file(
     arguments: Namespace, table: Table, new: Table | None, verdicts: pd.Series | None = None
 ) -> None:
-    """Refuse to replace the user's rows, unless they are a ranked file with nothing added.
+    """Refuse to replace the user's rows, unless they are a ranked file as we wrote it.
 
     ``verdicts`` holds the audit's yes or no by source row. These are written again, and not lost.
     """
@@ -83,90 +81,31 @@ def check_ranked_file(
         check_fits(len(ranked_rows(listed, listed.labeled * 1)), listed.cells.shape[1] + 4)
     if not _may_be_precious(path, arguments, columns=list(table.cells)):
         return
-    old = _read_ranked(path)
-    ours = {
-        n: free_name(n, listed.cells) for n in ("posterior", "source_row", "verdict", "reasons")
-    }
-    if list(old.columns[:2]) != [ours["posterior"], ours["source_row"]]:
-        raise _refusal(path, "output", "it is not a ranked file as --output writes it")
-    source_rows = pd.to_numeric(old.pop(ours["source_row"]), errors="coerce")
-    old.index = pd.Index(source_rows.to_numpy(float, na_value=-1))
-    del old[ours["posterior"]]
-    if verdicts is not None and not new and ours["verdict"] in old:
-        written = old[ours["verdict"]]
-        old[ours["verdict"]] = written.mask(written == verdicts.reindex(old.index).fillna(""), "")
-    if (reasons := old.get(ours["reasons"])) is not None:
-        old[ours["reasons"]] = reasons.mask(reasons.str.contains(" is "), "")
-    if name := _added_column(old, table, listed, arguments.label):
-        raise _refusal(path, "output", f"its column {name!r} has entries that would be lost")
+    stamp = _stamp_of(path)
+    digest, *held = stamp.read_text("ascii", "replace").split("\n") if stamp.exists() else [""]
+    if digest != _digest(path):
+        raise _refusal(path, "output", "it is not, or no longer, as --output wrote it")
+    if set(held) - set(_verdict_lines(None if new else verdicts)):
+        raise _refusal(path, "output", "its column 'verdict' has entries that would be lost")
 
 
-def _added_column(old: pd.DataFrame, table: Table, listed: Table, label: str | None) -> str | None:
-    """Name a column of an old ranked file whose entries do not come from the user's table."""
-    label = label and find_column(label, table.cells)
-    columns = {_plain_cell(name): (str(name), t) for t in (table, listed) for name in t.cells}
-    pairs = {}
-    for name in old.columns:
-        if (was := old[name][old[name] != ""]).empty:
-            continue
-        if name not in columns:
-            return name
-        written, source = columns[name]
-        column = _plain_cells(source.cells[written])
-        now = column.reindex(was.index).fillna("")
-        if written == label or (column == "").all():
-            # Verdicts get typed here, so these are checked even if the table has changed since.
-            labeled = source.labeled[: len(column)]
-            usual = set(map(canonical, column[~labeled].unique()))
-            if set(map(canonical, was[was != now].unique())) - usual:
-                return written
-            # A row that has been labeled since is no loss.
-            now = now.mask(was.index.isin(column.index[labeled]), was)
-        if source is listed:
-            pairs[written] = was[was != now], now[was != now]
-    # If most columns differ, the file ranks another table, and its rows cannot be compared.
-    if 2 * sum(was.empty for was, _ in pairs.values()) < len(pairs):
-        return None
-    return next((name for name, pair in pairs.items() if _was_typed(*pair)), None)
+def stamp_ranked_file(path: Path, verdicts: pd.Series | None) -> None:
+    """Note beside a ranked file what was written, so that a later run can tell any change."""
+    with whole_file(_stamp_of(path)) as draft:
+        draft.write_text("\n".join([_digest(path), *_verdict_lines(verdicts)]))
 
 
-def _was_typed(was: pd.Series, now: pd.Series) -> bool:
-    """Tell entries in an old ranked file from corrections that were made to the table since."""
-    return any(
-        not new or (canonical(old) in (*YES, *NO) and canonical(old) != canonical(new))
-        for old, new in zip(was, now, strict=True)
-    )
+def _stamp_of(path: Path) -> Path:
+    return path.resolve().with_name(f".{path.resolve().name}.stamp")
 
 
-def _read_ranked(path: Path) -> pd.DataFrame:
-    """Return a file's cells as text, or no cells if it is not in a format that we write."""
-    try:
-        if path.suffix.lower() == ".parquet":
-            rows = read_parquet(path)
-        elif path.suffix.lower() == ".xlsx":
-            rows = (
-                read_cells(path, None, ReadOptions())[0] if is_as_written(path) else pd.DataFrame()
-            )
-        elif separator := re.search(b"posterior([,;\t])", _head(path)):
-            # With the header as a row, a row that has a cell more is an error.
-            lines = pd.read_csv(
-                path, sep=separator[1].decode(), header=None, dtype=TEXT, na_filter=False
-            )
-            rows = lines[1:].set_axis(distinct_names(lines.iloc[0]), axis=1)
-        else:
-            return pd.DataFrame()
-    except ValueError:
-        return pd.DataFrame()
-    return pd.DataFrame({_plain_cell(name): _plain_cells(cells) for name, cells in rows.items()})
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _plain_cells(cells: pd.Series) -> pd.Series:
-    """Undo what writing changes: apostrophes before formulas, and decimal commas."""
-    return cell_texts(cells).str.replace("'", "").str.replace(",", ".").str.strip()
-
-
-def _plain_cell(cell: object) -> str:
-    return str(cell).replace("'", "").replace(",", ".").strip()
+def _verdict_lines(verdicts: pd.Series | None) -> list[str]:
+    return [] if verdicts is None else [f"{row} {word}" for row, word in verdicts.dropna().items()]
 
 
 def _may_be_precious(

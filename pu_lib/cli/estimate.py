@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from argparse import Namespace
 
+import pandas as pd
+
 from pu_lib import PriorResult, estimate_prior
 from pu_lib.cli import destinations, outputs, report
 from pu_lib.cli.files import ReadOptions, Table, read_new_rows, read_table
@@ -27,25 +29,15 @@ def run(arguments: Namespace) -> None:
         print(report.summary(result, findings, arguments))
 
 
-def read_options(arguments: Namespace) -> ReadOptions:
-    """Return the flags that say how to read the table."""
-    fields = dataclasses.fields(ReadOptions)
-    return ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields})
-
-
-def read(
-    arguments: Namespace, drawn: set[tuple[bytes, bytes]] | None = None
-) -> tuple[Table, Table | None]:
-    """Return the table, and the second file to rank if there is one.
-
-    ``drawn`` holds the table's fingerprints on any lines of a sheet in format 1.
-    """
-    options = read_options(arguments)
+def read(arguments: Namespace, lines: pd.DataFrame | None = None) -> tuple[Table, Table | None]:
+    """Return the table, as it was read for any ``lines`` of sheets, and any second file to rank."""
+    names = {field.name for field in dataclasses.fields(ReadOptions)}
+    options = ReadOptions(**{n: value for n, value in vars(arguments).items() if n in names})
     with progress("Reading"):
-        if drawn:
-            table = read_as_drawn(drawn, arguments.file, options)
-        else:
+        if lines is None:
             table = read_table(arguments.file, options)
+        else:
+            table = read_as_drawn(lines, arguments.file, options)
         return table, read_new_rows(arguments.rank, table, options) if arguments.rank else None
 
 

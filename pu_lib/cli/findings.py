@@ -45,6 +45,10 @@ class HollowSheetWarning(PUWarning):
     """A huge, nearly empty sheet was read without its merged cells."""
 
 
+class ErrorCellsWarning(PUWarning):
+    """A workbook's cells hold errors, or formulas that were never calculated."""
+
+
 class FrequentKeysWarning(PUWarning):
     """A key is on so many rows that it is taken for a placeholder."""
 

@@ -15,6 +15,7 @@ from pu_lib.atomic import whole_file
 from pu_lib.audit import AuditedResult
 from pu_lib.classify.explain import shortened
 from pu_lib.cli.arguments import BOUND_CONFIDENCE
+from pu_lib.cli.destinations import check_ranked_file, stamp_ranked_file
 from pu_lib.cli.files import Table, write_ranked
 from pu_lib.cli.files.layout import find_column
 from pu_lib.cli.files.writing import ranked_rows
@@ -30,13 +31,21 @@ def write(
     review: Review | None = None,
 ) -> None:
     """Write the files asked for. Neither is put in place unless both could be made."""
+    verdicts = by_source_row = None
+    if isinstance(result, AuditedResult) and not new:
+        checked = result.checked_rows
+        verdicts = spelled(pd.Series(np.asarray(result.posterior)[checked], checked))
+        by_source_row = verdicts.set_axis(table.cells.index[checked])
     with progress("Writing"), ExitStack() as files:
         if arguments.output:
             path = files.enter_context(whole_file(arguments.output))
-            _rank(path, table, new, result, arguments)
+            _rank(path, table, new, result, verdicts, arguments)
         if arguments.plot:
             path = files.enter_context(whole_file(arguments.plot))
             _draw(path, review or result, getattr(arguments, "confidence", None))
+        check_ranked_file(arguments, table, new, by_source_row)  # Again, as it may have changed.
+    if arguments.output:
+        stamp_ranked_file(arguments.output, by_source_row)
 
 
 def _new_rows_model(table: Table, result: PriorResult, seed: int) -> CalibratedPUClassifier:
@@ -46,20 +55,23 @@ def _new_rows_model(table: Table, result: PriorResult, seed: int) -> CalibratedP
 
 
 def _rank(
-    path: Path, table: Table, new: Table | None, result: PriorResult, arguments: Namespace
+    path: Path,
+    table: Table,
+    new: Table | None,
+    result: PriorResult,
+    verdicts: pd.Series | None,
+    arguments: Namespace,
 ) -> None:
     model: CalibratedPUClassifier | PriorResult = result
     listed, posterior, notes = table, np.asarray(result.posterior), {}
     if new:
         model = _new_rows_model(table, result, arguments.seed)
         listed, posterior = new, model.predict_proba(new.features)[:, 1]
-    checked = np.empty(0, int)
-    if isinstance(result, AuditedResult) and not new:
-        checked = result.checked_rows
-        notes["verdict"] = spelled(pd.Series(posterior[checked], checked))
+    if verdicts is not None:
+        notes["verdict"] = verdicts
     if arguments.explain:
         rows = ranked_rows(listed, posterior)
-        rows = rows[~np.isin(rows, checked)][: arguments.explain]
+        rows = rows[~np.isin(rows, [] if verdicts is None else verdicts.index)][: arguments.explain]
         notes["reasons"] = _reasons(model, listed, rows, table)
     write_ranked(path, listed, posterior, **notes)
 

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from pu_lib.atomic import whole_file
-from pu_lib.cli import estimate
+from pu_lib.cli import checking, destinations, estimate, outputs
 from pu_lib.cli.files import ReadOptions, read_table, write_ranked
 
 ESTIMATE = "estimate visits.csv --label case"
@@ -29,6 +29,7 @@ def cells(path):
 def rank(name="ranked.csv"):
     table = read_table(Path("visits.csv"), ReadOptions(label="case"))
     write_ranked(Path(name), table, np.linspace(0, 1, len(table.labeled)))
+    destinations.stamp_ranked_file(Path(name), None)
 
 
 def typed(table, column, text):
@@ -89,17 +90,20 @@ def test_a_sheet_is_kept_however_it_was_saved(visits, is_kept, save, flags):
         lambda r: typed(r, "case", "cleared").sort_values("fee"),
         lambda r: typed(r, "note", "fraud"),
         lambda r: r.assign(paid="yes"),
+        lambda r: typed(r, "fee", "ask Ann"),
+        lambda r: typed(r, "posterior", "1"),
+        lambda r: r.drop(index=3),
         lambda r: r.assign(ok="y").iloc[:, ::-1],
         lambda r: r.assign(ok="y").iloc[:, 2:],
     ],
 )
 def test_a_ranked_file_with_verdicts_typed_in_is_kept(visits, is_kept, change):
     rank()
-    change(cells("ranked.csv")).to_csv("ranked.csv", index=False)
+    change(cells("ranked.csv")).to_csv("ranked.csv", index=False, lineterminator="\r\n")
     assert is_kept("--output ranked.csv")
 
 
-@pytest.mark.parametrize("name", ["ranked.csv", "ranked.tsv", "ranked.parquet"])
+@pytest.mark.parametrize("name", ["ranked.csv", "ranked.tsv", "ranked.parquet", "ranked.xlsx"])
 @pytest.mark.parametrize("separator", [",", ";"])
 def test_a_plain_ranked_file_is_replaced(visits, is_kept, name, separator):
     visits = visits.assign(case=1 * (visits["case"] == "found"), verdict="open", posterior=0.5)
@@ -145,6 +149,44 @@ def test_a_file_that_windows_will_not_replace_is_named(visits, refusal, monkeypa
     message = refusal("estimate visits.csv --label case --output out.csv")
     assert message.endswith("error: out.csv: Access is denied. If it is open elsewhere, close it.")
     assert not list(Path().glob(".pu-lib*"))
+
+
+def test_a_sheet_that_appears_during_the_run_is_kept(claims, refusal, monkeypatch):
+    monkeypatch.setattr(checking.outputs, "write", lambda *_: Path("s.csv").write_text("theirs"))
+    assert "s.csv exists now" in refusal("review claims.csv --scores risk --draw s.csv")
+    assert Path("s.csv").read_text() == "theirs"
+    assert not list(Path().glob(".*"))
+
+
+def test_a_ranked_file_that_is_changed_during_the_run_is_kept(visits, refusal, monkeypatch):
+    rank()
+    theirs = Path("ranked.csv").read_bytes() + b"checked"
+    monkeypatch.setattr(estimate, "fit", lambda *_: Path("ranked.csv").write_bytes(theirs))
+    monkeypatch.setattr(outputs, "_rank", lambda *_: None)
+    assert "may hold verdicts" in refusal(f"{ESTIMATE} --output ranked.csv")
+    assert Path("ranked.csv").read_bytes() == theirs
+
+
+MISHAPS = {
+    # Python ignores SIGXFSZ, so a write beyond this limit fails as on a full disk.
+    "s.xlsx: File too large": "resource.setrlimit(resource.RLIMIT_FSIZE, (9_000, 9_000))",
+    "Terminated": "cut, count = sheet._cut, iter(range(500)); sheet._cut = lambda text: "
+    "cut(text) if next(count) < 99 else signal.raise_signal(signal.SIGTERM)",
+}
+
+
+@posix
+@pytest.mark.parametrize("cause", MISHAPS)
+def test_a_workbook_that_cannot_be_finished_gets_one_line(claims, cause):
+    code = (
+        "import resource, signal, sys, pu_lib.cli.review, pu_lib.cli.files.spreadsheet as sheet; "
+        f"{MISHAPS[cause]}; sys.exit(pu_lib.cli.main())"
+    )
+    command = ["review", "claims.csv", "--scores", "risk", "--rows", "300", "--draw", "s.xlsx"]
+    done = subprocess.run([sys.executable, "-c", code, *command], capture_output=True, text=True)
+    assert done.returncode == (143 if cause == "Terminated" else 1)
+    assert done.stderr == f"pu-lib: error: {cause}.\n"
+    assert os.listdir() == ["claims.csv"]
 
 
 @posix

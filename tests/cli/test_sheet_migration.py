@@ -1,4 +1,4 @@
-"""Sheets that pu-lib 0.1.0 drew from files that are read otherwise today."""
+"""Sheets that earlier releases drew from files that are read otherwise today."""
 
 import io
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-# That release's command wrote the sheets, and concluded priors.json. Never write them again.
+# Those releases wrote the sheets, and concluded the JSON files. Never write them again.
 RELEASED = Path(__file__).with_name("released_sheets")
 PRIORS = json.loads((RELEASED / "priors.json").read_text())
 DIFFERENCES = {
@@ -48,3 +48,13 @@ def test_other_known_positives_are_still_refused(refusal):
     known = Path("void_known.csv")
     known.write_text("".join(known.read_text().splitlines(keepends=True)[:-1]))
     assert "other labels" in refusal(conclude("void_keys"))
+
+
+@pytest.mark.parametrize("table", ["errors.xlsx", "joined.csv"])
+def test_a_sheet_in_format_2_finds_its_rows_as_they_were_read_then(run, table):
+    # Rows repeat in these tables, so only their places tell them apart.
+    then = json.loads(Path("format_2.json").read_text())[table]
+    flags = f"{table} --label case --positive found --verdicts {Path(table).stem}.sheet.csv --json"
+    report = run(f"audit {flags}")
+    for key in ("prior", "interval", "n_labeled", "n_unlabeled"):
+        assert report[key] == pytest.approx(then[key], abs=1e-12)

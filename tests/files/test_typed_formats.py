@@ -75,6 +75,50 @@ def test_a_note_far_from_the_table_is_skipped_in_little_memory(read, workbook):
     assert peak < 30e6  # The full rectangle takes 75 MB in pointers alone.
 
 
+def test_colour_beyond_the_table_counts_for_nothing(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "table.xlsx") as book:
+        sheet, yellow = book.add_worksheet(), book.add_format({"bg_color": "yellow"})
+        for number, row in enumerate([["x", "mark"], [None, 1], [None, 0]]):
+            sheet.write_row(number, 0, row)
+        sheet.merge_range("A2:A3", "both")
+        sheet.write_blank("XFD1048576", None, yellow)
+    assert read(tmp_path / "table.xlsx").cells["x"].tolist() == ["both", "both"]
+    assert not read.notes
+
+
+def test_error_cells_are_shown_and_count_as_missing(read, workbook):
+    def spoil(sheet):
+        sheet.write_formula("B3", "=1/0", value="#DIV/0!")
+        sheet.write_formula("B4", "=NA()", value="#N/A")  # Filled down beyond the table.
+
+    table = read(workbook(spoil, data=ROWS))
+    assert table.cells["rate"].tolist() == ["1.234", "#DIV/0!"]
+    np.testing.assert_array_equal(table.features["rate"], [1.234, np.nan])
+    assert "Column 'rate' holds '#DIV/0!', first in row 3." in read.notes
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_formulas_that_were_never_calculated_are_named(read, tmp_path, engine):
+    table = pd.DataFrame({"x": [1, 2], "twice": ["=2*A2", "=2*A3"], "mark": [1, 0]})
+    table.to_excel(path := tmp_path / "table.xlsx", index=False, engine=engine)
+    read(path)
+    assert "'twice' holds '#FORMULA WITHOUT RESULT', first in row 2. Open the" in read.notes
+    with pytest.raises(ValueError, match=r"'twice' holds '#FORMULA.*recalculate"):
+        read(path, label="twice")
+    table[["twice"]].to_excel(path, index=False, engine=engine)
+    with pytest.raises(ValueError, match="recalculate"):
+        read(path, label="twice")
+
+
+def test_a_formulas_result_is_read_though_it_is_zero(read, workbook):
+    def calculate(sheet):
+        sheet.write_formula("F2", "=1", value=1)
+        sheet.write_formula("F3", "=0", value=0)
+
+    assert read(workbook(calculate, data=ROWS)).labeled.tolist() == [True, False]
+    assert not read.notes
+
+
 def test_a_workbooks_durations_are_used(read, workbook):
     hours = [1.5 + 2 * i for i in range(30)]
     rows = [["wait", "mark"], *([datetime.timedelta(hours=h), i % 2] for i, h in enumerate(hours))]

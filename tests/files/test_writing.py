@@ -1,13 +1,17 @@
 import csv
+import datetime
 import io
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from pu_lib.atomic import whole_file
 from pu_lib.cli.destinations import check_destination
 from pu_lib.cli.files import write_ranked, writing
+from pu_lib.cli.findings import LongCellsWarning
 
 
 def test_rows_are_ranked_and_stay_as_written(read, tmp_path):
@@ -81,3 +85,39 @@ def test_cells_are_quoted_as_the_csv_module_does(read, tmp_path, monkeypatch, na
     writing.write_rows(tmp_path / name, rows, like=like)
     csv.writer(expected := io.StringIO(), delimiter=separator).writerows([rows, *rows.to_numpy()])
     assert (tmp_path / name).read_bytes().decode("utf-8-sig") == expected.getvalue()
+
+
+def written_to_xlsx(tmp_path, rows, like):
+    writing.write_rows(tmp_path / "out.xlsx", rows, like=like)
+    return CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()[1:]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [" a\r\n" * 8_000 + "end ", "🙂" * 16_383, "_x000D\r_x0041_\a"],
+    ids=["crlf", "emoji", "_x"],
+)
+def test_a_text_that_fits_a_workbooks_cell_is_whole(read, tmp_path, cell):
+    like = read("x,mark\n1,1\n2,0\n")
+    assert written_to_xlsx(tmp_path, pd.DataFrame({"body": [cell]}), like) == [[cell]]
+
+
+def test_a_longer_one_is_cut_between_characters_as_excel_counts_them(read, tmp_path):
+    like = read("x,mark\n1,1\n2,0\n")
+    with pytest.warns(LongCellsWarning, match="1 in 'body'"):
+        rows = written_to_xlsx(tmp_path, pd.DataFrame({"body": ["🙂" * 16_384]}), like)
+    assert rows == [["🙂" * 16_383]]
+
+
+def test_a_date_beyond_a_spreadsheets_calendar_is_text(read, tmp_path):
+    days = np.array(["20210-01-05", "1066-10-14", "2021-01-05"], "datetime64[us]")
+    rows = written_to_xlsx(tmp_path, pd.DataFrame({"day": days}), read("x,mark\n1,1\n2,0\n"))
+    assert rows == [["20210-01-05 00:00:00"], ["1066-10-14 00:00:00"], [datetime.date(2021, 1, 5)]]
+
+
+def test_each_column_goes_to_a_workbook_with_its_own_decimal_mark(read, tmp_path):
+    table = read("a;b;mark\n0,5;1,234;1\n1,234;0.5;0\n")
+    assert written_to_xlsx(tmp_path, table.cells[["a", "b"]], table) == [
+        [0.5, "1,234"],
+        [1.234, 0.5],
+    ]

@@ -21,7 +21,7 @@ import pyarrow as pa
 from pu_lib.cli.files.delimited import read_delimited
 from pu_lib.cli.files.limits import check_bytes
 from pu_lib.cli.files.parquet import PARQUET_SUFFIXES, read_parquet
-from pu_lib.cli.files.workbook import read_workbook
+from pu_lib.cli.files.workbook import WORKBOOK_SUFFIXES, read_workbook
 from pu_lib.exceptions import listing
 
 SAVE_AS_TABLE = "Save the table as CSV, Parquet or xlsx."
@@ -60,6 +60,7 @@ class ReadOptions:
     negative: Sequence[str] = ()
     positives: Sequence[Path] = ()
     key: Sequence[str] = ()
+    scores: str | None = None
     group: str | None = None
     weight: str | None = None
     ignore: Sequence[str] = ()
@@ -74,7 +75,7 @@ class ReadOptions:
 
 
 def read_cells(
-    path: Path, anchor: str | None, options: ReadOptions
+    path: Path, anchor: str | None, options: ReadOptions, *, shows_errors: bool = True
 ) -> tuple[pd.DataFrame, str | None]:
     """Return the cells by row number, and their separator. The anchor column marks the header."""
     if str(path) != "-":
@@ -93,8 +94,9 @@ def read_cells(
         raise ValueError(f"{inner} files are not read. {UNREAD[inner]}")
     if suffix in PARQUET_SUFFIXES:
         return read_parquet(path), None
-    if suffix in (".xlsx", ".xlsm"):
-        return read_workbook(path, anchor, options.sheet, skip_rows, options.decimal or "."), None
+    if suffix in WORKBOOK_SUFFIXES:
+        decimal = options.decimal or "."
+        return read_workbook(path, anchor, options.sheet, skip_rows, decimal, shows_errors), None
     content = unpacked(path)
     start = content[:100].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")
     other = next((kind for sign, kind in SIGNATURES.items() if re.match(sign, start)), None)

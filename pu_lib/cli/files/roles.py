@@ -1,4 +1,4 @@
-"""The columns that are no features: the labels, the groups and the weights."""
+"""The columns that are no features: the labels, the groups, the weights and given scores."""
 
 from __future__ import annotations
 
@@ -58,12 +58,14 @@ def read_groups(column: pd.Series, rows: pd.Index) -> NDArray[np.intp]:
     return groups
 
 
-def read_weights(column: pd.Series, rows: pd.Index) -> NDArray[np.float64]:
-    """Check the weights. ``rows`` holds the rows' numbers in the file."""
-    weights = column.to_numpy(float, na_value=np.nan)
-    need = f"--weight needs a number of 0 or more in every row of {column.name!r}"
-    _refuse(~(np.isfinite(weights) & (weights >= 0)), rows, need)
-    return weights
+def read_numbers(
+    column: pd.Series, rows: pd.Index, need: str, least: float = -np.inf
+) -> NDArray[np.float64]:
+    """Check weights or scores. ``rows`` holds the rows' numbers in the file."""
+    numbers = column.to_numpy(float, na_value=np.nan)
+    bad = ~(np.isfinite(numbers) & (numbers >= least))
+    _refuse(bad, rows, f"{need} in every row of {column.name!r}")
+    return numbers
 
 
 def _refuse(bad: NDArray[np.bool_], rows: pd.Index, need: str) -> None:

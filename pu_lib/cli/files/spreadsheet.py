@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import io
 import re
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
@@ -24,9 +25,8 @@ from pu_lib.inputs.texts import as_text, matches
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 LARGEST_SHOWN = 1e11  # A spreadsheet shows a greater number with an exponent.
 # XML cannot hold these characters, so xlsx spells them as _x0007_.
-UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-# The archive's comment, which any program that saves the workbook drops.
-SIGNATURE = b"As pu-lib wrote it"
+CONTROL = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
+UNWRITABLE = re.compile(rf"[{CONTROL}]|_(?=x[0-9A-Fa-f]{{4}}[_{CONTROL}])")
 
 
 class Question(NamedTuple):
@@ -52,8 +52,8 @@ def write_workbook(
     check_fits(*rows.shape)
     book = Workbook(write_only=True)
     sheet = book.create_sheet("rows")
-    numbers = {column.name for column in like.columns if column.kind == "number"}
-    columns = [_values(cells, name in numbers, like.decimal) for name, cells in rows.items()]
+    marks = {c.name: c.conventions.usual_decimal or "." for c in like.columns if c.kind == "number"}
+    columns = [_values(cells, marks.get(str(name))) for name, cells in rows.items()]
     for place, (name, values) in enumerate(zip(rows.columns, columns, strict=True), start=1):
         width = max(len(str(value)) for value in [name, *values[:100]])
         sheet.column_dimensions[get_column_letter(place)].width = min(width + 4, 40)
@@ -69,31 +69,36 @@ def write_workbook(
     def cell(value: Any, font: Font | None = None) -> Any:
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, UNWRITABLE.sub(lambda m: f"_x{ord(m[0]):04X}_", value))
+        spelled = UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", _cut(value))
+        # openpyxl would cut plain text by its spelled length, and Excel counts the real one.
+        is_long = len(spelled) > MAX_CHARACTERS
+        text = WriteOnlyCell(sheet, CellRichText(spelled) if is_long else spelled)
         text.data_type, text.number_format = "s", "@"
         if font:
             text.font = font
         return text
 
-    sheet.append([cell(str(name), Font(bold=True)) for name in rows.columns])
-    for row in zip(*columns, strict=True):
-        sheet.append(list(map(cell, row)))
-    book.save(path)
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.comment = SIGNATURE
+    try:
+        sheet.append([cell(str(name), Font(bold=True)) for name in rows.columns])
+        for row in zip(*columns, strict=True):
+            sheet.append(list(map(cell, row)))
+        book.save(archive := io.BytesIO())
+    finally:
+        # After a full disk or a signal, a sheet or an archive left open would print a traceback.
+        with suppress(Exception):
+            sheet.close()
+    path.write_bytes(archive.getbuffer())
 
 
-def is_as_written(path: Path) -> bool:
-    """Tell whether nobody has saved a workbook since: colours and comments may be verdicts too."""
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.comment == SIGNATURE
-    return False
+def _cut(text: str) -> str:
+    """Return as much as a cell holds. Excel counts in UTF-16, where an emoji takes two places."""
+    return text.encode("utf-16-le")[: 2 * MAX_CHARACTERS].decode("utf-16-le", "ignore")
 
 
-def _values(column: pd.Series, is_number: bool, decimal: str) -> list[Any]:
+def _values(column: pd.Series, decimal: str | None) -> list[Any]:
     """Return the cells as numbers or dates where a spreadsheet keeps those, and else as text."""
     texts, kind = as_text(column), column.dtype.kind
-    if n_long := (texts.str.len() > MAX_CHARACTERS).sum():
+    if n_long := sum(_cut(text) != text for text in texts[texts.str.len() > MAX_CHARACTERS // 2]):
         cause = (
             f"A workbook's cell holds {MAX_CHARACTERS:,} characters, so {n_long:,} in "
             f"{column.name!r} are cut short there. A CSV file keeps them whole."
@@ -105,10 +110,10 @@ def _values(column: pd.Series, is_number: bool, decimal: str) -> list[Any]:
         is_kept = np.abs(numbers) < LARGEST_SHOWN
         values[is_kept] = numbers[is_kept]
     elif kind == "M" and column.dt.tz is None:
-        is_kept = (column.dt.year > 1900).to_numpy(bool, na_value=False)
+        is_kept = column.dt.year.between(1901, 9999).to_numpy(bool, na_value=False)
         has_times = (column.dropna() != column.dropna().dt.normalize()).any()
         values[is_kept] = [day if has_times else day.date() for day in column[is_kept]]
-    elif is_number:
+    elif decimal:
         is_kept = matches(texts, rf"-?(?:0|[1-9][0-9]{{0,10}})(?:\{decimal}[0-9]+)?")
         values[is_kept] = [float(text.replace(",", ".")) for text in texts[is_kept]]
     return [None if isinstance(value, str) and not value else value for value in values]

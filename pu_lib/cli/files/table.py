@@ -16,7 +16,7 @@ from pu_lib.cli.files.layout import find_column, without_units
 from pu_lib.cli.files.parquet import stored_schema
 from pu_lib.cli.files.positives import joined, match_keys, match_rows
 from pu_lib.cli.files.reading import ReadOptions, read_cells
-from pu_lib.cli.files.roles import read_groups, read_label_column, read_weights
+from pu_lib.cli.files.roles import read_groups, read_label_column, read_numbers
 from pu_lib.cli.findings import (
     AddedWithoutKeyWarning,
     FileError,
@@ -63,14 +63,16 @@ def read_table(
     ``add_positives`` replaces the rule by which a second file's rows become labels, and
     ``read_cells`` the reader of the first file.
     """
-    if bool(options.label) == bool(options.positives) or (options.key and not options.positives):
+    ways = bool(options.label) + bool(options.positives)
+    if ways > 1 or not (ways or options.scores) or (options.key and not options.positives):
         raise ValueError("Pass either --label, or --positives with or without --key.")
     if options.negative and not options.label:
         raise ValueError("--negative names a value in the label column, so it needs --label.")
-    cells, separator = read_cells(path, options.label or next(iter(options.key), None), options)
-    label, group, weight = (
+    anchor = options.scores or options.label or next(iter(options.key), None)
+    cells, separator = read_cells(path, anchor, options)
+    label, scores, group, weight = (
         find_column(name, cells) if name else None
-        for name in (options.label, options.group, options.weight)
+        for name in (options.label, options.scores, options.group, options.weight)
     )
     roles = {name: kind for name, kind in ((group, "text"), (weight, "number")) if name}
     if label in roles or (group and group == weight):
@@ -81,6 +83,8 @@ def read_table(
         raise ValueError(f"--type is given twice for {twice}, but a column has only one.")
     unused = {find_column(n, cells) for n in (label, *options.key, *options.ignore) if n}
     raw = cells.drop(columns=list(unused - set(roles)))
+    if scores:  # These take the place of all features.
+        raw, types = cells[[scores]], {scores: "number"}
     if raw.columns.isin(list(roles)).all():
         raise ValueError("There is no column to learn from. Check --separator and --ignore.")
     labeled, negatives = np.zeros(len(cells), bool), None
@@ -88,8 +92,10 @@ def read_table(
         labeled, negatives = read_label_column(cells[label], options.positive, options.negative)
     with _one_decimal_mark():
         types = {name: kind for name, kind in (types | roles).items() if name in raw}
-        columns, typed = read_columns(raw, types, conventions_of(options, separator))
+        columns, typed = read_columns(raw, types, _conventions_of(options, separator))
     columns = [column for column in columns if column.kind != "id"]
+    if scores:
+        read_numbers(typed[scores], cells.index, "--scores needs a number")
     population, n_rows = typed, len(cells)
     for file in options.positives:
         with about(file.name):
@@ -104,6 +110,7 @@ def read_table(
             )
     pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds back.
     marks = {c.conventions.usual_decimal for c in columns}
+    need = "--weight needs a number of 0 or more"
     return Table(
         cells,
         typed.drop(columns=list(roles)) if roles else typed,
@@ -112,7 +119,7 @@ def read_table(
         options.decimal or ("," if "," in marks else "."),
         tuple(column for column in columns if column.name not in roles),
         groups=read_groups(typed[group], cells.index) if group else None,
-        weights=read_weights(typed[weight], cells.index) if weight else None,
+        weights=read_numbers(typed[weight], cells.index, need, least=0) if weight else None,
         negatives=negatives,
         schema=stored_schema(path),
     )
@@ -207,7 +214,7 @@ def read_second(
         raise FileError(error.cause, remedy=remedy) from error
 
 
-def conventions_of(options: ReadOptions, separator: str | None) -> Conventions:
+def _conventions_of(options: ReadOptions, separator: str | None) -> Conventions:
     """Return what the flags and the file's format say of its numbers and dates."""
     return Conventions(
         decimal=options.decimal,
@@ -225,7 +232,7 @@ def typed_like(
     options: ReadOptions,
 ) -> pd.DataFrame:
     """Type a second file's cells as the first file's columns."""
-    typed, own = {}, conventions_of(options, separator)
+    typed, own = {}, _conventions_of(options, separator)
     for column in columns:
         conventions = column.conventions
         if separator != first_separator:  # Another program wrote this file.

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 import zipfile
-from collections import defaultdict
 from contextlib import closing
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from itertools import islice
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -25,68 +22,85 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from pu_lib.cli.files.layout import HEAD_ROWS, find_header, no_header, tidy
-from pu_lib.cli.findings import HollowSheetWarning, TableNotFoundError
+from pu_lib.cli.files.layout import HEAD_ROWS, find_header, n_filled, no_header, tidy
+from pu_lib.cli.files.worksheet_xml import (
+    MANY_CELLS,
+    MAX_UNPACKED_BYTES,
+    NO_RESULT,
+    Worksheets,
+    check_unpacked,
+)
+from pu_lib.cli.findings import ErrorCellsWarning, HollowSheetWarning, TableNotFoundError
 from pu_lib.exceptions import listing, warn
 from pu_lib.inputs.texts import TEXT, plain
 
-MAX_UNPACKED_BYTES = 4_000_000_000
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_SHEET_CELLS = 100_000_000
-
-
-@dataclass(frozen=True)
-class Extent:
-    """A sheet's unpacked size, with that of the texts it shares, and the last cell it declares."""
-
-    n_bytes: int = 0
-    corner: str = "A1"
-
-    @property
-    def n_cells(self) -> int:
-        """The size of the rectangle up to the corner, all of which calamine would hold."""
-        return math.prod(openpyxl.utils.coordinate_to_tuple(self.corner))
-
-    @property
-    def is_hollow(self) -> bool:
-        """Whether the sheet is huge but nearly empty."""
-        return self.n_cells > max(self.n_bytes, 1_000_000)
-
-    @property
-    def is_too_large(self) -> bool:
-        """Whether the sheet is beyond a limit."""
-        return self.n_bytes > MAX_UNPACKED_BYTES or self.n_cells > MAX_SHEET_CELLS
+CALCULATE = "Open the workbook in a spreadsheet, recalculate it, and save it."
 
 
 def read_workbook(
-    path: Path, anchor: str | None, sheet: str | None, skip_rows: int, decimal: str
+    path: Path,
+    anchor: str | None,
+    sheet: str | None,
+    skip_rows: int,
+    decimal: str,
+    shows_errors: bool,
 ) -> pd.DataFrame:
     """Return the cells of the sheet that holds the anchor column. Numbers and dates stay typed."""
     try:
-        extents = _extents(path)
-        with CalamineWorkbook.from_path(path) as book:
-            parsed = cache(book.get_sheet_by_name)
+        with zipfile.ZipFile(path) as archive, CalamineWorkbook.from_path(path) as book:
+            sheets, names = Worksheets(archive), _names(book, sheet)
+            parsed, corners = cache(book.get_sheet_by_name), {n: sheets.corner(n) for n in names}
+            # calamine is ten times faster than openpyxl, but holds a sheet's whole rectangle.
+            huge = [n for n in names if _is_huge(math.prod(corners[n]), sheets.n_bytes(n))]
 
             def read(name: str, n_rows: int | None) -> list[list[Any]]:
-                is_huge = extents[name].is_hollow or extents[name].is_too_large
-                return _streamed(path, name, n_rows) if is_huge else _rows(parsed(name), n_rows)
+                return (
+                    _streamed(path, name, n_rows) if name in huge else _rows(parsed(name), n_rows)
+                )
 
-            heads = {n: read(n, skip_rows + HEAD_ROWS)[skip_rows:] for n in _names(book, sheet)}
+            heads = {n: read(n, skip_rows + HEAD_ROWS)[skip_rows:] for n in names}
             name, position = _find_table(heads, anchor)
-            _check(name, extents[name])
-            cells = read(name, None)
+            check_unpacked(sheets.n_bytes(name))
+            if name in huge:
+                _check_reach(name, *corners[name])
+            cells, errors = read(name, None), sheets.errors(name) if shows_errors else {}
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
         raise ValueError(
             f"The file is damaged, locked with a password, or not an xlsx workbook ({error})."
         ) from error
+    except OverflowError as error:
+        raise ValueError(
+            "A cell is formatted as a date or a time, but is far too large."
+        ) from error
+    if NO_RESULT in errors.values() and not any(map(n_filled, cells[skip_rows + position + 1 :])):
+        raise ValueError(f"Below the header are only formulas without results. {CALCULATE}")
     numbered = islice(enumerate(cells, start=1), skip_rows + position, None)
     rows = {number: row for number, row in numbered if row}
-    width = max(map(len, rows.values()))
+    # A row of nothing but errors is a formula that was filled down beyond the table.
+    errors = {(i, j): text for (i, j), text in errors.items() if n_filled(rows.get(i, ()))}
+    width = max([*map(len, rows.values()), *(j for _, j in errors)])
     for row in rows.values():
         row += [""] * (width - len(row))
+    for (i, j), text in errors.items():
+        rows[i][j - 1] = text
     grid = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
     header = [_text(cell, ".") for cell in grid.iloc[0]]
     table = tidy(header, grid.iloc[1:], heads[name][:position], grid.index[0])
-    return pd.DataFrame({name: _typed(column, decimal) for name, column in table.items()})
+    _report_errors(table, set(errors.values()), anchor)
+    return pd.DataFrame({n: _typed(column, decimal) for n, column in table.items()})
+
+
+def _report_errors(table: pd.DataFrame, errors: set[str], anchor: str | None) -> None:
+    for name, column in table.items() if errors else ():
+        if len(found := column[column.isin(errors)]):
+            cause = (
+                f"Column {name!r} holds {listing(found.unique())}, first in row {found.index[0]}."
+            )
+            if NO_RESULT in found.array and plain(name) == plain(anchor):
+                raise ValueError(f"{cause} {CALCULATE}")
+            warn(ErrorCellsWarning(f"{cause} {CALCULATE}" if NO_RESULT in found.array else cause))
 
 
 def _names(book: CalamineWorkbook, sheet: str | None) -> list[str]:
@@ -115,50 +129,19 @@ def _find_table(heads: dict[str, list[list[Any]]], anchor: str | None) -> tuple[
     return found.popitem()
 
 
-def _extents(path: Path) -> dict[str, Extent]:
-    """Measure each sheet without parsing it, which neither calamine nor openpyxl offers."""
-    with zipfile.ZipFile(path) as archive:
-        parts = {_place(part.filename): part for part in archive.infolist()}
-        shared = sum(p.file_size for key, p in parts.items() if key[0] == "xl")
-        _check_bytes(shared)  # These parts are loaded whichever sheet is read.
-        links = ElementTree.fromstring(archive.read(parts["_rels", "workbook.xml.rels"]))
-        targets = {link.get("Id"): _place(link.get("Target", "")) for link in links}
-        sheets = ElementTree.fromstring(archive.read(parts["xl", "workbook.xml"]))
-        extents: dict[str, Extent] = defaultdict(Extent)
-        for sheet in sheets.iterfind(".//{*}sheet"):
-            link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-            if part := parts.get(targets.get(link, ())):
-                with archive.open(part) as file:
-                    corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3}\d+)"', file.read(4096))
-                last = corner[1].decode() if corner else "A1"
-                extents[sheet.get("name", "")] = Extent(part.file_size + shared, last)
-    return extents
+def _is_huge(n_cells: int, n_bytes: int) -> bool:
+    return n_cells > min(max(n_bytes, MANY_CELLS), MAX_SHEET_CELLS) or n_bytes > MAX_UNPACKED_BYTES
 
 
-def _place(name: str) -> tuple[str, ...]:
-    """Return a part's folder and name, which programs write with either slash and in any case."""
-    return PureWindowsPath("xl", name.lower()).parts[-2:]
-
-
-def _check(name: str, extent: Extent) -> None:
-    _check_bytes(extent.n_bytes)
-    reach = f"Sheet {name!r} reaches to cell {extent.corner}"
-    if extent.is_too_large:
+def _check_reach(name: str, row: int, column: int) -> None:
+    reach = f"Sheet {name!r} reaches to cell {openpyxl.utils.get_column_letter(column)}{row}"
+    if row * column > MAX_SHEET_CELLS:
         raise ValueError(
             f"{reach}, and the limit is {MAX_SHEET_CELLS:,} cells. Delete the rows and columns "
             "beyond the table, or copy it to a new sheet."
         )
-    if extent.is_hollow:
-        cause = f"{reach}. In so empty a sheet, a merged cell counts only for its top row."
-        warn(HollowSheetWarning(cause))
-
-
-def _check_bytes(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise ValueError(
-            f"The sheet unpacks to {size / 1e9:.1f} GB, and the limit is "
-            f"{MAX_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV."
-        )
+    cause = f"{reach}. In so empty a sheet, a merged cell counts only for its top row."
+    warn(HollowSheetWarning(cause))
 
 
 def _rows(sheet: CalamineSheet, n_rows: int | None) -> list[list[Any]]:
@@ -171,7 +154,6 @@ def _rows(sheet: CalamineSheet, n_rows: int | None) -> list[list[Any]]:
 
 
 def _streamed(path: Path, name: str, n_rows: int | None) -> list[list[Any]]:
-    """Read with openpyxl, which is slower than calamine but holds no full rectangle."""
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
         book[name].reset_dimensions()
         rows = islice(book[name].values, n_rows)

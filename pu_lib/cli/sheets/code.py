@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pu_lib.audit.design import SELECTIONS
 from pu_lib.cli.files import Table
@@ -67,10 +68,10 @@ def open_mask(table: Table) -> np.ndarray:
     return (~closed if table.weights is None else ~closed & (table.weights > 0))[: len(table.cells)]
 
 
-def cells_fingerprint(table: Table) -> bytes:
+def cells_fingerprint(cells: pd.DataFrame) -> bytes:
     """Digest the cells' text. While it is unchanged, each row is where it was."""
     digest = hashlib.sha256()
-    for _, column in table.cells.items():
+    for _, column in cells.items():
         digest.update("\0".join([*as_text(column).str.strip().to_numpy(object), ""]).encode())
     return digest.digest()[:6]
 

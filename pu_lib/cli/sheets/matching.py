@@ -25,7 +25,7 @@ MOST_TRIED_LENGTHS = 100
 def match(sheet: Sheet, table: Table) -> tuple[Table, pd.DataFrame]:
     """Return the table with its new rows last, and the lines with today's rows and row numbers."""
     lines, rows = sheet.lines, sheet.lines["row"].to_numpy(copy=True)
-    if (changed := (lines["cells"] != cells_fingerprint(table)).to_numpy()).any():
+    if (changed := (lines["cells"] != cells_fingerprint(table.cells)).to_numpy()).any():
         shown = sheet.cells.set_axis(pd.Index(lines["source_row"]))
         rows[changed] = find_rows(shown[changed], rows[changed], table.cells)
     lines = lines.assign(now=rows)

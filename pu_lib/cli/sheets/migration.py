@@ -1,12 +1,13 @@
-"""The migration of audit sheets that pu-lib 0.1.0 wrote, in format 1.
+"""The migration of sheets whose files an earlier release read otherwise.
 
-A sheet's design holds only for the rows and labels from which it was drawn. Where 0.1.0 read the
-same files otherwise, they are read its way again, and the sheet's fingerprints prove the match.
+A sheet's design holds only for the rows and labels from which it was drawn. So the files are read
+that release's way again, and the sheet's fingerprints prove the match.
 """
 
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -28,6 +29,7 @@ from pu_lib.cli.files.parquet import PARQUET_SUFFIXES
 from pu_lib.cli.files.positives import loosened
 from pu_lib.cli.files.reading import read_cells, unpacked
 from pu_lib.cli.files.table import read_second, typed_like
+from pu_lib.cli.files.workbook import WORKBOOK_SUFFIXES
 from pu_lib.cli.findings import MigratedSheetWarning
 from pu_lib.cli.sheets.code import cells_fingerprint, roles_fingerprint
 from pu_lib.exceptions import Finding, collect_warnings, warn
@@ -37,19 +39,20 @@ from pu_lib.inputs.texts import TEXT, as_text, plain
 
 def fingerprints(table: Table) -> tuple[bytes, bytes]:
     """Return the digests of the cells and the roles, as a code in format 1 holds them."""
-    return cells_fingerprint(table), roles_fingerprint(table, len(table.cells), version=1)
+    return cells_fingerprint(table.cells), roles_fingerprint(table, len(table.cells), version=1)
 
 
-def read_as_drawn(drawn: set[tuple[bytes, bytes]], path: Path, options: ReadOptions) -> Table:
+def read_as_drawn(lines: pd.DataFrame, path: Path, options: ReadOptions) -> Table:
     """Read the table as it was read when the sheet was drawn, or failing that as it is today."""
-    today = None
+    today, in_format_1 = None, lines[lines["version"] == 1]
+    drawn = set(zip(in_format_1["cells"], in_format_1["roles"], strict=True))
     with _rereadable(path, options) as (path, options):
         try:
             with collect_warnings() as found:
-                today = read_table(path, options)
+                today = read_table(path, options, read_cells=partial(_cells, set(lines["cells"])))
         except ValueError as error:
             refusal = error
-        if today is None or fingerprints(today) not in drawn:
+        if drawn and (today is None or fingerprints(today) not in drawn):
             appends = (False, True) if options.positives else (False,)
             for quoting, append in product((None, "doubled", "backslash"), appends):
                 with suppress(ValueError), collect_warnings() as found_then:
@@ -77,6 +80,23 @@ def _rereadable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, ReadOp
         yield path, replace(options, positives=positives)
 
 
+def _cells(
+    digests: set[bytes], path: Path, anchor: str | None, options: ReadOptions
+) -> tuple[pd.DataFrame, str | None]:
+    """Leave error cells empty, and keep inner byte-order marks, if a sheet was drawn that way."""
+    today = then = read_cells(path, anchor, options)
+    if cells_fingerprint(today[0]) in digests:
+        return today
+    with suppress(ValueError), collect_warnings():
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            then = read_cells(path, anchor, options, shows_errors=False)
+        elif today[1] and BOM_UTF8 in (content := unpacked(path))[1:]:
+            doubled = content.replace(b"\n" + BOM_UTF8, b"\n" + 2 * BOM_UTF8)  # One is dropped.
+            skip_rows = options.skip_rows or 0
+            then = read_delimited(doubled, anchor, "utf-8", today[1], options.quoting, skip_rows)
+    return then if then is not today and cells_fingerprint(then[0]) in digests else today
+
+
 def _read_as_released(path: Path, options: ReadOptions, quoting: str | None, append: bool) -> Table:
     """Read in one of the ways that 0.1.0 chose between. The sheet does not say which it took."""
     return read_table(
@@ -92,7 +112,10 @@ def _read_cells(
 ) -> tuple[pd.DataFrame, str | None]:
     """Read Parquet without pandas' notes and with lists as text, and drop every backslash."""
     cells, separator = read_cells(
-        path, anchor, replace(options, quoting="backslash") if is_escaped else options
+        path,
+        anchor,
+        replace(options, quoting="backslash") if is_escaped else options,
+        shows_errors=False,
     )
     if path.suffix.lower() in PARQUET_SUFFIXES:
         table = pq.read_table(path)

@@ -45,7 +45,7 @@ class Sheet(NamedTuple):
 def new_lines(table: Table, design: pd.DataFrame, n_checkers: int) -> pd.DataFrame:
     """Return the lines of a round, from those of ``to_table``. Each checker gets a block."""
     facts = {
-        "cells": sheet_code.cells_fingerprint(table),
+        "cells": sheet_code.cells_fingerprint(table.cells),
         "roles": sheet_code.roles_fingerprint(table, len(table.cells)),
         "n_rows": len(table.cells),
         "n_open": sheet_code.open_mask(table).sum(),
