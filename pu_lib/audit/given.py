@@ -48,6 +48,21 @@ def result_of_scores(
     )
 
 
+def checked_scores(result: PriorResult, scores: ArrayLike) -> np.ndarray:
+    """Return a classifier's scores of a result's rows, in their order."""
+    if not isinstance(result, PriorResult):
+        raise TypeError(f"result must come from estimate_prior, but is a {type(result).__name__}.")
+    scores = np.asarray(align_rows(result.posterior, scores, "scores"), dtype=float)
+    if scores.shape != result.labeled.shape:
+        raise ValueError(
+            f"scores must hold one number for each of the {len(result.labeled):,} rows, but its "
+            f"shape is {scores.shape}. From predict_proba, pass the second column."
+        )
+    if not np.isfinite(scores).all():
+        raise ValueError("scores holds missing or infinite values.")
+    return scores
+
+
 def normal_scores(scores: np.ndarray) -> np.ndarray:
     """Return the normal quantiles of the scores' ranks."""
     return special.ndtri((stats.rankdata(scores) - 0.5) / len(scores))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score
 
-from pu_lib.audit.design import open_rows, posterior_of
-from pu_lib.audit.given import normal_scores
+from pu_lib.audit.design import posterior_of
+from pu_lib.audit.given import checked_scores, normal_scores
 from pu_lib.audit.interval import Estimate, score_interval
 from pu_lib.audit.leakage import refuse_learned_scores
 from pu_lib.audit.recalibration import posterior_given
@@ -46,16 +45,10 @@ def audited_performance(
         the result's ``confidence``, such as ``recall_low`` and ``recall_high``. An estimate that
         the verdicts cannot give is NaN.
     """
-    scores, weight, record = np.asarray(scores, dtype=float), result.row_weights, record_of(result)
-    if scores.shape != weight.shape or not np.isfinite(scores).all():
-        raise ValueError(f"scores must hold a finite number for each of the {len(weight):,} rows.")
-    refuse_learned_scores(result, scores)
-    if record.is_audit:
-        design, verdicts = record.audit  # Without the lines of a review that has yet to start.
-        audited = replace(result, design=design, verdicts=verdicts)
-        figures = _audit_figures(audited, scores, scores > threshold)
-    else:
-        figures = _review_figures(result, record, scores, scores > threshold)
+    scores, record = checked_scores(result, scores), record_of(result)
+    refuse_learned_scores(record, posterior_of(result), scores)
+    measure = _audit_figures if record.is_audit else _review_figures
+    figures = measure(result, record, scores, scores > threshold)
     entries = {name: figure.estimate for name, figure in figures.items()}
     for name, figure in figures.items():
         entries |= {f"{name}_low": figure.low, f"{name}_high": figure.high}
@@ -91,43 +84,37 @@ def _review_figures(
         return figures | {"roc_auc": UNKNOWN}
     classes, masses = np.repeat([1, 0], len(scores)), np.r_[positive, weight - positive]
     auc = roc_auc_score(classes, np.tile(scores, 2), sample_weight=masses)
-    ends = (0.0, 1.0) if np.isnan(record.known).any() else (auc, auc)
+    ends = (0.0, 1.0) if record.unchecked.any() else (auc, auc)
     return figures | {"roc_auc": Estimate(auc, *ends)}
 
 
 def _audit_figures(
-    result: AuditedResult, scores: np.ndarray, predicted: np.ndarray
+    result: AuditedResult, record: Record, scores: np.ndarray, predicted: np.ndarray
 ) -> dict[str, Estimate]:
-    weight, design, verdicts = result.row_weights, result.design, result.verdicts
-    rows = design.row
-    skipped = design.skipped(verdicts) & (not result.skipped_at_random)
-    flagged, unknown = weight[predicted & ~result.labeled].sum(), open_rows(result)
-
-    hits = _hits(result, predicted, skipped)
-    # A skipped row that was predicted positive is no miss, whatever its class.
-    missed = np.where(skipped & predicted[rows], 0, verdicts * ~predicted[rows])
-    misses = design.total(
-        missed, weight[rows], skipped=skipped & ~predicted[rows], confidence=result.confidence
-    )
-    misses = Estimate(*np.minimum(misses, weight[unknown & ~predicted].sum()))
+    flagged, confidence = result.row_weights[predicted & ~result.labeled].sum(), result.confidence
+    hits = _hits(record, predicted, confidence)
+    misses = record.total(confidence, among=~predicted)
     return {
         "precision": Estimate(*np.divide(hits, flagged)) if flagged else UNKNOWN,
         "recall": _combined(lambda hit, miss: hit / (hit + miss), hits, misses),
         "f1": _combined(lambda hit, miss: 2 * hit / (flagged + hit + miss), hits, misses),
-        "roc_auc": _roc_auc(result, scores, skipped),
+        "roc_auc": _roc_auc(record, scores, confidence),
     }
 
 
-def _hits(result: AuditedResult, predicted: np.ndarray, skipped: np.ndarray) -> Estimate:
-    """Return the weight of the positives among the rows that are predicted positive."""
-    weight, rows = result.row_weights, result.design.row
-    size = weight[predicted & open_rows(result)].sum()
+def _hits(record: Record, predicted: np.ndarray, confidence: float) -> Estimate:
+    """Return the weight of the positives among the rows that are predicted positive.
+
+    ``Record.total`` cannot use that their own weight is known, and would be less precise.
+    """
+    (design, verdicts), weight = record.audit, record.result.row_weights
+    size, weight = weight[predicted & record.open].sum(), weight[design.row]
 
     def estimate(verdicts: np.ndarray) -> Estimate:
         seen = ~np.isnan(verdicts)
-        design_weight = result.design.design_weights(seen, weight[rows])
-        seen &= predicted[rows]
-        found, checked = weight[rows][seen] @ verdicts[seen], weight[rows][seen].sum()
+        design_weight = design.design_weights(seen, weight)
+        seen &= predicted[design.row]
+        found, checked = weight[seen] @ verdicts[seen], weight[seen].sum()
         if np.isclose(checked, size, rtol=1e-9, atol=0):
             return Estimate(found, found, found)
         if not seen.any():
@@ -135,39 +122,36 @@ def _hits(result: AuditedResult, predicted: np.ndarray, skipped: np.ndarray) -> 
         rate = np.average(verdicts[seen], weights=design_weight[seen])
         # Kish's number ignores the strata with no checked row, so it is capped.
         n_rows = min(
-            _effective_rows(design_weight[seen], weight[rows][seen]),
+            _effective_rows(design_weight[seen], weight[seen]),
             _random_sample_rows(seen, size, checked),
         )
-        share = _wilson(rate, n_rows, seen.sum(), result.confidence)
+        share = _wilson(rate, n_rows, seen.sum(), confidence)
         return Estimate(*np.clip(np.multiply(share, size), found, found + size - checked))
 
-    low, high = (estimate(np.where(skipped, fill, result.verdicts)) for fill in (0, 1))
-    middle = estimate(result.verdicts).estimate
+    low, high = (estimate(np.where(record.skipped, fill, verdicts)) for fill in (0, 1))
+    middle = estimate(verdicts).estimate
     return Estimate(middle, np.fmin(low.low, middle), np.fmax(high.high, middle))
 
 
-def _roc_auc(result: AuditedResult, scores: np.ndarray, skipped: np.ndarray) -> Estimate:
-    weight, seen = result.row_weights, ~np.isnan(result.verdicts)
-    design_weight = result.design.design_weights(seen, weight[result.design.row])[seen]
-    known = np.flatnonzero(~result.labeled & ~open_rows(result) & (weight > 0))
-    rows = np.r_[result.checked_rows, known]
-    positive = np.r_[result.verdicts[seen] == 1, np.zeros(len(known), dtype=bool)]
+def _roc_auc(record: Record, scores: np.ndarray, confidence: float) -> Estimate:
+    (design, verdicts), weight = record.audit, record.result.row_weights
+    seen = ~np.isnan(verdicts)
+    rows = np.flatnonzero(~record.unchecked & ~record.result.labeled & (weight > 0))
+    design_weight = weight.copy()  # A known negative stands for itself.
+    design_weight[design.row] = design.design_weights(seen, weight[design.row])
+    positive = record.known[rows] == 1
     if positive.all() or not positive.any():
         return UNKNOWN
-    design_weight = np.r_[design_weight, weight[known]]
-    auc = roc_auc_score(positive, scores[rows], sample_weight=design_weight)
-    if skipped.any():
+    auc = roc_auc_score(positive, scores[rows], sample_weight=design_weight[rows])
+    if record.skipped.any():
         return Estimate(auc, 0.0, 1.0)
     # An AUC varies no more than a proportion of as many rows as its smaller class has.
-    n_rows = min(_effective_rows(design_weight[c], weight[rows][c]) for c in (positive, ~positive))
-    if seen.sum() < open_rows(result).sum():
-        n_rows = min(
-            n_rows,
-            _random_sample_rows(
-                seen, weight[open_rows(result)].sum(), weight[rows[: seen.sum()]].sum()
-            ),
-        )
-    return _wilson(auc, n_rows, seen.sum(), result.confidence)
+    classes = rows[positive], rows[~positive]
+    n_rows = min(_effective_rows(design_weight[some], weight[some]) for some in classes)
+    if record.unchecked.any():
+        size, checked = weight[record.open].sum(), weight[design.row[seen]].sum()
+        n_rows = min(n_rows, _random_sample_rows(seen, size, checked))
+    return _wilson(auc, n_rows, seen.sum(), confidence)
 
 
 def _effective_rows(design_weight: np.ndarray, weight: np.ndarray) -> float:

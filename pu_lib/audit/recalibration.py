@@ -11,6 +11,7 @@ from scipy import special
 
 from pu_lib.aliases import Label, PerRow, Table
 from pu_lib.audit.design import posterior_of
+from pu_lib.audit.leakage import watermark, watermarked
 from pu_lib.audit.learning import Ranker, fit_ranker
 from pu_lib.audit.record import Record
 from pu_lib.prior import PriorResult
@@ -46,6 +47,7 @@ class RecalibratedEstimator:
 
     estimator: Any
     recalibration: Recalibration
+    mark: int
     threshold_ = 0.5
 
     @property
@@ -69,7 +71,7 @@ class RecalibratedEstimator:
         return self.classes_[is_last.astype(int)]
 
     def _posterior(self, X: Table) -> np.ndarray:
-        return self.recalibration(*self.estimator.locate(X))
+        return watermarked(self.recalibration(*self.estimator.locate(X)), self.mark)
 
 
 def learn(record: Record, covariates: np.ndarray | None = None) -> tuple[Recalibration, np.ndarray]:
@@ -98,7 +100,8 @@ def recalibrated_fields(
         new[np.asarray(result.negatives)] = 0
     estimator, weights = result.estimator, result.weights
     if hasattr(estimator, "locate"):
-        estimator = RecalibratedEstimator(estimator, replace(recalibration, offset=offset))
+        recalibration = replace(recalibration, offset=offset)
+        estimator = RecalibratedEstimator(estimator, recalibration, watermark(record.design))
     if weights is not None and result.scores is not None:
         weights = _indexed_like(weights, _rebalanced_weights(result, new))
     posterior = _indexed_like(result.posterior, new)

@@ -75,6 +75,12 @@ class Record:
         lines = self._audit()[0]
         return self.design.part(lines), self.verdicts[lines]
 
+    @property
+    def skipped(self) -> np.ndarray:
+        """A mask of that audit's lines that were skipped, perhaps because of their class."""
+        design, verdicts = self.audit
+        return design.skipped(verdicts) & (not self.skipped_at_random)
+
     def bets(self, among: np.ndarray, *, on: int = 1) -> Bets:
         """Return the bets against many rows of the class ``on`` among these."""
         verdicts = self.verdicts if on else 1 - self.verdicts
@@ -117,8 +123,7 @@ class Record:
 
     def _audited_total(self, among: np.ndarray, confidence: float) -> Estimate:
         (design, verdicts), covered = self.audit, self._audit()[1]
-        weight, inside = self.result.row_weights, among[design.row]
-        skipped = design.skipped(verdicts) & (not self.skipped_at_random)
+        weight, inside, skipped = self.result.row_weights, among[design.row], self.skipped
         # A skipped row that is not among these adds nothing, whatever its class.
         values = np.where(skipped & ~inside, 0, verdicts * inside)
         estimate, low, high = design.total(

@@ -13,8 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_regressor
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags
 
 from pu_lib.aliases import Label, Matrix, Seed, Table
+from pu_lib.audit import AuditedResult
+from pu_lib.audit.leakage import watermark, watermarked
 from pu_lib.classify.responses import warn_of_open_prior
-from pu_lib.classify.scorers import ranking_score
+from pu_lib.classify.scorers import make_ranking_scorer
 from pu_lib.classify.soft_labels import (
     default_learner,
     fit_to_soft_labels,
@@ -234,7 +236,10 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         encoded = self._encoding.transform(self.encoder_.category_codes(table, Z.shape[0]))
         rows = self._learners_rows(table, Z, encoded)
         scores = np.mean([log_odds(learner, rows) for learner in self.estimators_], axis=0)
-        return self._by_class(self._sigmoid(scores))
+        probability = self._sigmoid(scores)
+        if isinstance(self.result_, AuditedResult):  # So that its verdicts never judge this model.
+            probability = watermarked(probability, watermark(self.result_.design))
+        return self._by_class(probability)
 
     def predict(self, X: Table) -> np.ndarray:
         """Return the likelier hidden class of each row."""
@@ -245,7 +250,7 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
 
         It compares learners. It cannot compare priors, which barely change a ranking.
         """
-        return ranking_score(self, X, y, sample_weight, prior=0.0, pos_label=self.pos_label)
+        return make_ranking_scorer(pos_label=self.pos_label)(self, X, y, sample_weight)
 
     def _checked_options(self) -> dict[str, Any]:
         """Return what the user knows of the labels, as options of ``estimate_prior``."""

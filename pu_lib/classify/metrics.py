@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pu_lib.audit import AuditedResult, audited_performance
+from pu_lib.audit.given import checked_scores
 from pu_lib.classify.linear.objective import row_shares
 from pu_lib.exceptions import InSampleScoresWarning, OneClassWarning, warn
 from pu_lib.prior import PriorResult
@@ -67,7 +68,9 @@ def estimate_performance(
     Raises
     ------
     ValueError
-        If the scores are seen to have learned from the result's own verdicts.
+        If the scores are the audited posteriors, or the probabilities of a classifier that was
+        fitted to the same verdicts. Once those are rounded or cut, or if you fitted a model to the
+        verdicts yourself, this cannot be seen, and the figures are too good.
 
     Notes
     -----
@@ -98,7 +101,7 @@ def estimate_performance(
     >>> bool(figures.recall_low < 0.5 < figures.recall_high)
     True
     """
-    scores = _checked_scores(result, scores)
+    scores = checked_scores(result, scores)
     if np.isnan(threshold):
         raise ValueError("threshold must be a number, but is NaN.")
     if isinstance(result, AuditedResult):
@@ -167,24 +170,6 @@ class _Sample:
         return float(np.sum(np.bincount(self._groups, terms) ** 2))
 
 
-def _checked_scores(result: PriorResult, scores: ArrayLike) -> np.ndarray:
-    if not isinstance(result, PriorResult):
-        raise TypeError(f"result must come from estimate_prior, but is a {type(result).__name__}.")
-    if isinstance(scores, pd.Series) and isinstance(result.posterior, pd.Series):
-        rows = result.posterior.index
-        if rows.is_unique and scores.index.is_unique and rows.isin(scores.index).all():
-            scores = scores.loc[rows]
-    scores = np.asarray(scores, dtype=float)
-    if scores.shape != result.labeled.shape:
-        raise ValueError(
-            f"scores must hold one number for each of the {len(result.labeled):,} rows, but its "
-            f"shape is {scores.shape}. From predict_proba, pass the second column."
-        )
-    if not np.isfinite(scores).all():
-        raise ValueError("scores holds missing or infinite values.")
-    return scores
-
-
 def _share_below(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the share of the weight that lies below each score, with half of what ties."""
     rank = np.unique(scores, return_inverse=True)[1]
@@ -195,13 +180,13 @@ def _share_below(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _check_out_of_fold(sample: _Sample) -> None:
     """Warn if labeled rows outrank the hidden positives, which out-of-fold scores cannot cause."""
     result, scores = sample.result, sample.scores
-    ceiling = 1 - result.prior / 2
+    highest = 1 - result.prior / 2
     if result.scores is not None:
         own = _Sample(result, np.asarray(result.scores), sample.positive, sample.weights)
-        ceiling = max(ceiling, own.rates.pu_auc + AUC_MARGIN)
+        highest = max(highest, own.rates.pu_auc + AUC_MARGIN)
     labeled = result.labeled
     all_above = scores[labeled].min() > scores[~labeled].max() and result.n_hidden >= 5
-    if all_above or sample.rates.pu_auc - 3 * sample.errors(result.prior).pu_auc > ceiling:
+    if all_above or sample.rates.pu_auc - 3 * sample.errors(result.prior).pu_auc > highest:
         warn(
             InSampleScoresWarning(
                 "The labeled rows outrank even the hidden positives. Either the scores are from a "

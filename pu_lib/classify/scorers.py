@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.metrics import roc_auc_score
-from sklearn.metrics._scorer import _Scorer
+from sklearn.metrics import make_scorer, roc_auc_score
 from sklearn.utils.validation import check_consistent_length
 
 from pu_lib.aliases import Label, Table
@@ -63,8 +63,8 @@ def make_ranking_scorer(
     >>> print(cross_val_score(GaussianNB(), X, s, scoring=scorer).mean().round(1))
     1.0
     """
-    options = {"prior": 0.0 if prior is None else check_prior(prior), "pos_label": pos_label}
-    return _PUScorer(_pu_auc, 1, options, ("decision_function", "predict_proba", "predict"))
+    prior = 0.0 if prior is None else check_prior(prior)
+    return _PUScorer(_pu_auc, positive_scores, pos_label, prior=prior)
 
 
 def make_pu_scorer(
@@ -103,30 +103,36 @@ def make_pu_scorer(
     >>> make_pu_scorer(prior=0.25)(DummyClassifier().fit(X, s), X, s)
     -0.25
     """
-    options = {"prior": check_prior(prior), "non_negative": non_negative, "pos_label": pos_label}
-    return _PUScorer(_pu_error, -1, options, "predict")
+    options = {"prior": check_prior(prior), "non_negative": non_negative}
+    return _PUScorer(_minus_pu_error, positive_predictions, pos_label, **options)
 
 
-class _PUScorer(_Scorer):
-    """What ``make_scorer`` returns, but it reads labels as the estimators here do.
+class _PUScorer:
+    """A scorer that reads labels as the estimators here do, and else acts as ``make_scorer``'s.
 
-    scikit-learn's own ignores a classifier's ``pos_label``, and fails on labels with empty cells.
+    That one ignores a classifier's ``pos_label``, and fails on labels with empty cells.
     """
 
-    def _score(
-        self,
-        method_caller: Any,
-        estimator: BaseEstimator,
-        X: Table,
-        y_true: ArrayLike,
-        **kwargs: Any,
+    def __init__(
+        self, metric: Callable[..., float], respond: Callable, pos_label: Label, **options: Any
+    ) -> None:
+        self.metric, self.respond, self.pos_label = partial(metric, **options), respond, pos_label
+        self.plain = make_scorer(metric, pos_label=pos_label, **options)
+
+    def __call__(
+        self, estimator: BaseEstimator, X: Table, y: ArrayLike, sample_weight: Any = None
     ) -> float:
-        options = self._kwargs | kwargs
-        labeled, code, options["sample_weight"] = scored_rows(
-            estimator, X, y_true, options.get("sample_weight"), options.pop("pos_label")
-        )
-        respond = positive_predictions if self._response_method == "predict" else positive_scores
-        return self._sign * self._score_func(labeled, respond(estimator, X, code), **options)
+        labeled, code, weights = scored_rows(estimator, X, y, sample_weight, self.pos_label)
+        return self.metric(labeled, self.respond(estimator, X, code), sample_weight=weights)
+
+    def set_score_request(self, **requests: Any) -> Self:
+        """Ask for metadata, such as ``sample_weight=True``, where routing is enabled."""
+        self.plain.set_score_request(**requests)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        # Routing, weighted searches and TunedThresholdClassifierCV all look inside a scorer.
+        return getattr(object.__getattribute__(self, "plain"), name)
 
 
 def _pu_auc(
@@ -144,7 +150,7 @@ def _pu_auc(
     return float((auc - prior / 2) / (1 - prior))
 
 
-def _pu_error(
+def _minus_pu_error(
     y_true: ArrayLike,
     y_pred: np.ndarray,
     *,
@@ -156,7 +162,7 @@ def _pu_error(
     labeled, classes = labels_and_classes(y_true, pos_label)
     positive = y_pred == classes[1]
     weights = np.ones(len(labeled)) if sample_weight is None else np.asarray(sample_weight)
-    return pu_risk(
+    return -pu_risk(
         positive[labeled],
         positive[~labeled],
         prior=prior,
@@ -164,20 +170,6 @@ def _pu_error(
         unlabeled_weight=weights[~labeled],
         non_negative=non_negative,
     )
-
-
-def ranking_score(
-    estimator: BaseEstimator,
-    X: Table,
-    y: ArrayLike,
-    sample_weight: ArrayLike | None = None,
-    *,
-    prior: float,
-    pos_label: Label,
-) -> float:
-    """Return the ranking scorer's score, for a classifier's own ``score`` method."""
-    labeled, code, weights = scored_rows(estimator, X, y, sample_weight, pos_label)
-    return _pu_auc(labeled, positive_scores(estimator, X, code), prior=prior, sample_weight=weights)
 
 
 def scored_rows(

@@ -176,14 +176,21 @@ def test_precision_and_recall_hold_though_the_top_was_checked_first(population):
         assert (high - low).mean() < 0.35
 
 
+@pytest.mark.filterwarnings("ignore::pu_lib.exceptions.InconclusivePriorWarning")
 def test_scores_that_learned_from_the_verdicts_are_not_judged_by_them(fitted):
     X, s, y, first = fitted
     result = reviewed(first, y).result
     model = CalibratedPUClassifier(random_state=0).fit(X, s, result=result)
     learned = [m.predict_proba(X)[:, 1] for m in (model, result.estimator)]
-    for scores in (result.posterior, result.posterior > 0.5, *learned):
-        with pytest.raises(VerdictLeakageError):
-            estimate_performance(result, scores)
+    again, continued = conclude_table(first, result.to_table()), reviewed(result, y).result
+    for judge in (result, again, continued):
+        for scores in (result.posterior, judge.posterior > 0.5, *learned):
+            with pytest.raises(VerdictLeakageError):
+                estimate_performance(judge, pd.Series(scores.tolist()))
+    audit = plan_audit(first, random_state=1)
+    assert estimate_performance(audit.conclude(y[audit.rows]), learned[0])["roc_auc"] > 0.9
+    earlier = CalibratedPUClassifier(random_state=0).fit(X, s, result=first).predict_proba(X)[:, 1]
+    assert estimate_performance(result, earlier)["roc_auc"] < 0.9
     assert 0 < estimate_performance(result, first.posterior, threshold=0.2)["recall"] < 0.6
 
 

@@ -67,9 +67,13 @@ def test_bad_scores_name_their_cause(known):
 
 def test_a_series_is_matched_by_its_index(known):
     result, scores, _ = known
-    result = dataclasses.replace(result, posterior=pd.Series(result.posterior))
-    backwards = estimate_performance(result, pd.Series(scores)[::-1])
+    names = 1 + np.arange(len(scores))
+    named = dataclasses.replace(result, posterior=pd.Series(result.posterior, names))
+    backwards = estimate_performance(named, pd.Series(scores, names)[::-1])
     assert backwards.equals(estimate_performance(result, scores))
+    numbered = dataclasses.replace(result, posterior=pd.Series(result.posterior))
+    with pytest.raises(ValueError, match="either the index or the position"):
+        estimate_performance(numbered, pd.Series(scores)[::-1])
 
 
 def overlapping(seed, n_rows=1500, **fields):
