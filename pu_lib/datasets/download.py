@@ -21,15 +21,19 @@ class DataUnavailableError(OSError):
 
 @dataclass(frozen=True)
 class Archive:
-    """A zip file's address, and the SHA-256 of each file wanted from it by its local path."""
+    """A download's address, and the SHA-256 of each file wanted from it by its local path."""
 
     url: str
     checksums: dict[str, str]
-    folder: str  # Where the zip file holds them.
+    folder: str | None = None  # Where a zip file holds them. Without it, the download is the file.
     inner_zip: str | None = None  # A zip file inside it that does so instead.
 
 
 _UCI = "https://archive.ics.uci.edu/static/public"
+_ASREVIEW = (
+    "https://raw.githubusercontent.com/asreview/systematic-review-datasets/"
+    "0909240fec2602c3ecef82d131790d390edb33bf/datasets"
+)
 ARCHIVES = {
     "bank": Archive(
         f"{_UCI}/222/bank+marketing.zip",
@@ -54,6 +58,30 @@ ARCHIVES = {
             "gas/batch9.dat": "e019f11f4fa8336ab1f41f7503eb456b3679da0a84eb8032fe6cef90f0547826",
         },
         folder="Dataset",
+    ),
+    "bannach_brown": Archive(
+        f"{_ASREVIEW}/Bannach-Brown_2019/output/Bannach-Brown_2019.csv",
+        {
+            "screening/Bannach-Brown_2019.csv": (
+                "89c6d6a57ed6c4849f8f95d2816c4b577d3a02e857b1dd2e44b96f2c19b846c2"
+            )
+        },
+    ),
+    "kitchenham": Archive(
+        f"{_ASREVIEW}/Hall_Wahono_Radjenovic_Kitchenham/output/Kitchenham_2010.csv",
+        {
+            "screening/Kitchenham_2010.csv": (
+                "07dbd5016e3295a252f2816592532f501b216b2db4c33d2e3e9404507a026e6d"
+            )
+        },
+    ),
+    "nagtegaal": Archive(
+        f"{_ASREVIEW}/Nagtegaal_2019/output/Nagtegaal_2019.csv",
+        {
+            "screening/Nagtegaal_2019.csv": (
+                "abfbdb973aa125f26ce872a5193c931d0690f7fe2e1fb75551de9c0acecd200f"
+            )
+        },
     ),
 }
 
@@ -90,10 +118,15 @@ def _fault(archive: Archive, folder: Path) -> str | None:
 
 def _download(archive: Archive, folder: Path) -> None:
     with TemporaryDirectory() as scratch:
-        zipped = ZipFile(BytesIO(fetch_file(archive.url, scratch, n_retries=0).read_bytes()))
+        content = fetch_file(archive.url, scratch, n_retries=0).read_bytes()
     if archive.inner_zip:
-        zipped = ZipFile(BytesIO(zipped.read(archive.inner_zip)))
+        content = _unzipped(content, archive.inner_zip)
     # A wrong or half-written file fails its checksum, and is fetched again next time.
     for path in map(Path, archive.checksums):
+        file = _unzipped(content, f"{archive.folder}/{path.name}") if archive.folder else content
         (folder / path).parent.mkdir(exist_ok=True)
-        (folder / path).write_bytes(zipped.read(f"{archive.folder}/{path.name}"))
+        (folder / path).write_bytes(file)
+
+
+def _unzipped(content: bytes, member: str) -> bytes:
+    return ZipFile(BytesIO(content)).read(member)

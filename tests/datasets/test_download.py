@@ -12,13 +12,18 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from pu_lib.datasets import DataUnavailableError, load_dataset
+from pu_lib.datasets import DataUnavailableError, load_dataset, load_screening
 from pu_lib.datasets.download import ARCHIVES
 from pu_lib.studies import uci_study
 
 FILES = {
     "bank": {"bank.csv": b'"age";"job";"y"\n30;"cook";"yes"\n40;"none";"no"\n'},
     "gas": {"gas/batch1.dat": b"1 1:2 2:3\n4 1:9 2:9\n", "gas/batch2.dat": b"5 1:4 2:5\n"},
+    "nagtegaal": {
+        "screening/papers.csv": (
+            b"title,abstract,label_included,duplicate_record_id\nNA,,1,\nNA,,1,1\nOn tea,Hot,0,\n"
+        )
+    },
 }
 
 
@@ -26,6 +31,10 @@ FILES = {
 PATHS = {
     "bank": "static/public/222/bank+marketing.zip",
     "gas": "static/public/224/gas+sensor+array+drift+dataset.zip",
+    "nagtegaal": (
+        "asreview/systematic-review-datasets/0909240fec2602c3ecef82d131790d390edb33bf/datasets/"
+        "Nagtegaal_2019/output/Nagtegaal_2019.csv"
+    ),
 }
 
 
@@ -38,8 +47,9 @@ def zipped(members):
 
 def publish(site, name, files):
     """Lay the files out as the repository does: bank's are in a zip file within the zip file."""
-    folder = {"bank": "bank-additional", "gas": "Dataset"}[name]
-    content = zipped({f"{folder}/{path.split('/')[-1]}": files[path] for path in files})
+    content = next(iter(files.values()))
+    if folder := {"bank": "bank-additional", "gas": "Dataset"}.get(name):
+        content = zipped({f"{folder}/{path.split('/')[-1]}": files[path] for path in files})
     if name == "bank":
         content = zipped({"bank.zip": zipped({"bank.csv": b""}), "bank-additional.zip": content})
     (site / PATHS[name]).parent.mkdir(parents=True, exist_ok=True)
@@ -72,6 +82,12 @@ def test_a_download_is_read_and_kept(site, name, X):
     assert load_dataset(name).X.tolist() == X
     (site / PATHS[name]).unlink()
     assert load_dataset(name).y.tolist() == [1, 0]
+
+
+def test_screened_papers_are_downloaded_and_read_without_their_duplicates():
+    papers, included = load_screening("nagtegaal")
+    assert papers.to_numpy().tolist() == [["NA", ""], ["On tea", "Hot"]]
+    assert included.tolist() == [True, False]
 
 
 def test_a_damaged_cache_is_fetched_again(tmp_path):
