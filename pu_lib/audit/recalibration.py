@@ -16,6 +16,7 @@ from pu_lib.audit.learning import Ranker, fit_ranker
 from pu_lib.audit.record import Record
 from pu_lib.prior import PriorResult
 from pu_lib.scoring.calibration import clipped_logit, offset_for_mean
+from pu_lib.scoring.scorer import Views
 
 HANDOVER_VERDICTS = 20  # Over so many, in equal steps, the verdicts take over from the labels.
 LINEAR_LOG_ODDS = 3.0
@@ -31,9 +32,9 @@ class Recalibration:
     share: float
     offset: float = 0.0
 
-    def __call__(self, first: np.ndarray, points: np.ndarray | None) -> np.ndarray:
+    def __call__(self, first: np.ndarray, views: Views) -> np.ndarray:
         """Return the posteriors of new rows."""
-        learned = self.ranker(_log_odds(first, self.shift), points)
+        learned = self.ranker(_log_odds(first, self.shift), views)
         return special.expit(self.mix(first, learned) + self.offset)
 
     def mix(self, first: np.ndarray, learned: np.ndarray) -> np.ndarray:
@@ -71,7 +72,7 @@ class RecalibratedEstimator:
         return self.classes_[is_last.astype(int)]
 
     def _posterior(self, X: Table) -> np.ndarray:
-        return watermarked(self.recalibration(*self.estimator.locate(X)), self.mark)
+        return watermarked(self.recalibration(*self.estimator.view(X)), self.mark)
 
 
 def learn(record: Record, covariates: np.ndarray | None = None) -> tuple[Recalibration, np.ndarray]:
@@ -99,7 +100,7 @@ def recalibrated_fields(
     if result.negatives is not None:
         new[np.asarray(result.negatives)] = 0
     estimator, weights = result.estimator, result.weights
-    if hasattr(estimator, "locate"):
+    if hasattr(estimator, "view"):
         recalibration = replace(recalibration, offset=offset)
         estimator = RecalibratedEstimator(estimator, recalibration, watermark(record.design))
     if weights is not None and result.scores is not None:

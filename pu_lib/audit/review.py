@@ -19,10 +19,11 @@ from pu_lib.audit.given import check_confidence, check_n_rows, result_of_scores
 from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.record import Record
 from pu_lib.audit.result import conclude_record, record_of
+from pu_lib.audit.start import first_result
 from pu_lib.audit.table import design_from_table, design_to_table
 from pu_lib.audit.verdicts import checked_positions, verdicts_of
 from pu_lib.exceptions import InputError, RecallOutOfReachWarning, collect_warnings, warn
-from pu_lib.prior import PriorResult, estimate_prior
+from pu_lib.prior import PriorResult
 
 RANDOM_SHARE = 0.2
 
@@ -40,7 +41,8 @@ class Review:
     X : array, sparse matrix or DataFrame of shape (n_rows, n_columns)
         Labeled and unlabeled rows together.
     s : array of shape (n_rows,)
-        The labels: which rows are known positives.
+        The labels: which rows are known positives. One is enough. With fewer than five, the first
+        ``result`` only ranks the rows, and its prior is NaN.
     confidence : float, default=0.9
         The level of ``result.interval``.
     skipped_at_random : bool, default=False
@@ -84,7 +86,7 @@ class Review:
         **options: Any,
     ) -> None:
         check_confidence(confidence)
-        result = estimate_prior(X, s, random_state=random_state, **options)
+        result = first_result(X, s, random_state=random_state, **options)
         self._start(record_of(result), confidence, skipped_at_random, random_state)
 
     @classmethod

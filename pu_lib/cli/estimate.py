@@ -8,6 +8,7 @@ from argparse import Namespace
 import pandas as pd
 
 from pu_lib import PriorResult, estimate_prior
+from pu_lib.audit.start import first_result
 from pu_lib.cli import destinations, outputs, report
 from pu_lib.cli.files import ReadOptions, Table, read_new_rows, read_table
 from pu_lib.cli.progress import progress
@@ -43,8 +44,9 @@ def read(arguments: Namespace, lines: pd.DataFrame | None = None) -> tuple[Table
 
 def fit(table: Table, arguments: Namespace) -> PriorResult:
     """Estimate, with all that the user knows."""
+    start = first_result if arguments.command == "review" else estimate_prior
     with progress(f"Estimating from {len(table.labeled):,} rows"):
-        return estimate_prior(
+        return start(
             table.features,
             table.labeled,
             groups=table.groups,

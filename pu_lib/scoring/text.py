@@ -116,10 +116,9 @@ def fit_text(
     """
     rows = np.flatnonzero(weight)
     visible = weight[rows, None] * (folds[rows, None] != np.arange(folds.max() + 1))
-    positive, negative = (
-        total * len(rows) * normalize(visible * share[:, None], "l1", axis=0)
-        for total, share in ((POSITIVE_WEIGHT, target[rows]), (NEGATIVE_WEIGHT, 1 - target[rows]))
-    )
+    positive, negative = visible * target[rows, None], visible * (1 - target[rows, None])
+    positive *= POSITIVE_WEIGHT * len(rows) / np.maximum(positive.sum(axis=0), 1e-9)
+    negative *= NEGATIVE_WEIGHT * len(rows) / np.maximum(negative.sum(axis=0), 1e-9)
     coefficients = _ridge(documents.tfidf[rows], positive, negative)
     own = documents.tfidf @ coefficients
     centre, spread = own.mean(axis=0), np.maximum(own.std(axis=0), 1e-6)

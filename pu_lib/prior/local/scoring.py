@@ -40,7 +40,7 @@ class ScoringMixin(PUInputMixin):
         features = self._features(table, Z, self._corpus and self._corpus.documents)
         options: dict[str, Any] = {"classifier": self.classifier, "n_jobs": self.n_jobs}
         self._scorer, scores = fit_scorer(features, facts, SETTINGS.scoring, seed=seed, **options)
-        self.points_ = np.ascontiguousarray(scores.points)
+        self.points_, self.groups_ = np.ascontiguousarray(scores.points), scores.groups
         self.views_ = Views(self.points_, features.documents, features.table)
         return scores
 
