@@ -45,6 +45,7 @@ from pu_lib.scoring.folds import (
     identical_rows,
     seeded_clone,
 )
+from pu_lib.scoring.text import Corpus, blend_with_text
 
 N_FOLDS, MIN_SLOPE, CATEGORY_PSEUDO_COUNT = 3, 0.01, 2.0
 NEARLY_ALL = 0.98
@@ -65,7 +66,8 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
     ----------
     estimator : scikit-learn classifier, optional
         The learner, which is cloned. The default is gradient boosting, or logistic regression for
-        wide sparse features. A pipeline sees ``X`` as you pass it, and scores the rows for the
+        wide sparse features, mixed with ridge regression on the TF-IDF of any free text.
+        A pipeline sees ``X`` as you pass it, and scores the rows for the
         estimate too. Columns that its leading ``ColumnTransformer`` drops play no part. A
         bare classifier, or a pipeline that starts with a scaler or PCA, gets the table as finite
         numbers. A learner that takes no weights is given resampled rows.
@@ -204,6 +206,9 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
             weights[:, 1] / np.maximum(weights.sum(axis=1), 1e-300),
         )
 
+        texts = self.encoder_.joined_text(table) if self.estimator is None else None
+        self._corpus = None if texts is None else Corpus(texts, rng.randint(2**31 - 1))
+        Z = self.encoder_.without_words(Z) if self._corpus else Z
         learner = default_learner(Z, result.n_labeled) if self.estimator is None else self.estimator
         self._takes_sparse = get_tags(learner).input_tags.sparse
         codes = self.encoder_.category_codes(table, Z.shape[0])
@@ -219,6 +224,10 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
             return copy, log_odds(copy, _safe_indexing(rows, np.flatnonzero(fold)))
 
         self.estimators_, scores = cross_fit(fit_and_score, folds)
+        if self._corpus:
+            self._blend, scores = blend_with_text(
+                scores, self._corpus.documents, target, weight / weight.mean(), folds, folds
+            )
         scores, target, weight = scores[unlabeled], target[unlabeled], weight[unlabeled]
         slope = fit_sigmoid(scores, target, weight, min_slope=MIN_SLOPE / (scores.std() or 1)).slope
         mean = np.average(np.asarray(result.posterior)[unlabeled], weights=weight)
@@ -234,8 +243,11 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         table = self._own_table(X)
         Z = self.encoder_.transform(table)
         encoded = self._encoding.transform(self.encoder_.category_codes(table, Z.shape[0]))
+        Z = self.encoder_.without_words(Z) if self._corpus else Z
         rows = self._learners_rows(table, Z, encoded)
         scores = np.mean([log_odds(learner, rows) for learner in self.estimators_], axis=0)
+        if self._corpus:
+            scores = self._blend(scores, self._corpus.read(self.encoder_.joined_text(table)))
         probability = self._sigmoid(scores)
         if isinstance(self.result_, AuditedResult):  # So that its verdicts never judge this model.
             probability = watermarked(probability, watermark(self.result_.design))

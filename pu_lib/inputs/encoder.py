@@ -173,6 +173,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         parts = [plan.column.parse(table.iloc[:, j]).fillna("") for j, plan in plans.items()]
         return pd.Series(map(" ".join, zip(*parts, strict=True)), dtype=object)
 
+    def without_words(self, Z: Any) -> Matrix:
+        """Return the features apart from the words of free text."""
+        of_list = [plan.column.kind == "list" for plan in self._plans.values() for _ in plan.words]
+        return Z[:, np.flatnonzero([True] * (Z.shape[1] - len(of_list)) + of_list)]
+
     @property
     def is_all_text(self) -> bool:
         """Whether every column that plays a part is free text."""

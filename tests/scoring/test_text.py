@@ -6,7 +6,7 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 
-from pu_lib import estimate_prior
+from pu_lib import CalibratedPUClassifier, estimate_prior
 from pu_lib.inputs import TableEncoder
 from pu_lib.scoring import text
 
@@ -93,3 +93,17 @@ def test_useless_text_leaves_the_ranking_by_numbers_alone():
     s = y & (rng.random(600) < 0.5)
     posterior = estimate_prior(X, s, random_state=0).posterior
     assert roc_auc_score(y[~s], posterior[~s]) > roc_auc_score(y[~s], X.x[~s]) - 0.03
+
+
+@pytest.mark.parametrize("useful", ["order of words", "curve in a number"])
+def test_the_default_classifier_learns_from_either_beside_the_other(useful):
+    rng = np.random.default_rng(0)
+    y = rng.random(900) < 0.3
+    X = pd.DataFrame({"x": rng.normal(size=900), "note": notes(rng, [0] * 900)})
+    if useful == "order of words":
+        X["note"] += np.where(y, " not paid", " paid not")
+    else:
+        X["x"] += y * rng.choice([-4, 4], 900)
+    s = (y & (rng.random(900) < 0.5))[:600]
+    model = CalibratedPUClassifier(prior=y[:600][~s].mean(), random_state=0).fit(X[:600], s)
+    assert roc_auc_score(y[600:], model.predict_proba(X[600:])[:, 1]) > 0.9
