@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
+from pu_lib.inputs.checks import check_size
 from pu_lib.inputs.rows import align_rows
 from pu_lib.prior import PriorResult
 
@@ -26,6 +27,7 @@ def result_of_scores(
             "scores must hold one number for each row, and no missing value. From predict_proba, "
             "pass the second column."
         )
+    check_size(len(ranking), 1)
     positive, negative = _mask(scores, labeled, "labeled"), _mask(scores, negatives, "negatives")
     if n_both := (positive & negative).sum():
         raise ValueError(f"{n_both:,} of the rows in negatives are also labeled as positives.")

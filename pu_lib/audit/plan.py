@@ -88,9 +88,10 @@ class Audit:
             ``verdict`` is empty for this round. Small strata hold the doubtful rows, so keep
             their sizes from the checker. ``selection`` says how the row was chosen: ``"audit"``,
             or in a review ``"random"``, ``"ranked"`` or ``"user"``. ``table_rows`` is the number
-            of rows that ``X`` had then.
+            of rows that ``X`` had then. If ``X`` has an index, ``row_name`` holds the row's entry
+            in it, so that a table in another order is refused.
         """
-        return design_to_table(self._record.design, self._record.verdicts)
+        return design_to_table(self._record.design, self._record.verdicts, self._record.result)
 
     def __repr__(self) -> str:
         return textwrap.fill(

@@ -74,7 +74,7 @@ class AuditedResult(PriorResult):
 
     def to_table(self) -> pd.DataFrame:
         """Return the design and the verdicts, as :meth:`Audit.to_table` describes."""
-        return design_to_table(self.design, self.verdicts)
+        return design_to_table(self.design, self.verdicts, self.unaudited)
 
     def upper_bound(self, min_label_rate: ArrayLike, *, confidence: float = 0.95) -> Any:
         """Return the bound from the labels, as :meth:`pu_lib.PriorResult.upper_bound` does.

@@ -21,7 +21,7 @@ from pu_lib.audit.record import Record
 from pu_lib.audit.result import conclude_record, record_of
 from pu_lib.audit.start import first_result
 from pu_lib.audit.table import design_from_table, design_to_table
-from pu_lib.audit.verdicts import checked_positions, verdicts_of
+from pu_lib.audit.verdicts import verdicts_of
 from pu_lib.exceptions import InputError, RecallOutOfReachWarning, collect_warnings, warn
 from pu_lib.prior import PriorResult
 
@@ -107,9 +107,9 @@ class Review:
             From :func:`~pu_lib.estimate_prior`. That of an audit or a review brings its verdicts.
         table : DataFrame, optional
             From ``to_table`` of a review or an audit, to use in place of those verdicts. The rows
-            must have kept their positions, labels and known negatives. Rows may have been appended.
-            No earlier draw speaks for those, so the bounds let them all be positive until later
-            random rows show otherwise.
+            must have kept their positions, names, labels and known negatives. Rows may have been
+            appended. No earlier draw speaks for those, so the bounds let them all be positive until
+            later random rows show otherwise.
         confidence, skipped_at_random, random_state
             As in :class:`Review`.
 
@@ -287,9 +287,9 @@ class Review:
             Whether each row is positive. A new verdict corrects an earlier one. None or NaN marks
             a row as skipped, which never counts as negative, and leaves an earlier verdict as it
             is. A Series is matched by its index, if that holds these rows' names or positions.
+            Positions that are also the names of other rows are refused.
         """
-        result = self._record.result
-        rows, verdicts = verdicts_of(checked_positions(rows, self._record.open), verdicts, result)
+        rows, verdicts = verdicts_of(rows, verdicts, self._record)
         new = rows[~np.isin(rows, self._record.design.row)]
         self._add_round(new, np.full(len(new), USER), 0)
         known = self._record.known.copy()
@@ -385,7 +385,7 @@ class Review:
             A line for each row that was offered or recorded, as in
             :meth:`Audit.to_table <pu_lib.audit.Audit.to_table>`.
         """
-        return design_to_table(self._record.design, self._record.verdicts)
+        return design_to_table(self._record.design, self._record.verdicts, self._record.result)
 
     def __repr__(self) -> str:
         pending = len(self.pending_rows)

@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from io import StringIO
 
 import numpy as np
 import pandas as pd
 
 from pu_lib.audit.design import AUDIT, RANDOM, SELECTIONS, Design, open_rows
-from pu_lib.audit.verdicts import checked_verdicts
-from pu_lib.exceptions import listing
+from pu_lib.audit.verdicts import checked_verdicts, row_names
+from pu_lib.exceptions import InputError, listing
 from pu_lib.prior import PriorResult
 
 COUNTS = ("place", "row", "round", "stratum", "stratum_rows", "stratum_draws", "table_rows")
 NUMBERS = (*COUNTS, "stratum_weight")
 COLUMNS = (*COUNTS[:-1], "stratum_weight", "verdict", "selection", "table_rows")
+NAME = "row_name"
 ROUNDING = 1e-4  # Of weights that a spreadsheet has saved.
 
 
-def design_to_table(design: Design, verdicts: np.ndarray) -> pd.DataFrame:
+def design_to_table(design: Design, verdicts: np.ndarray, result: PriorResult) -> pd.DataFrame:
     """Return a line for each drawn row."""
     table = pd.DataFrame(asdict(design)).assign(
         place=np.arange(1, len(verdicts) + 1),
         stratum_draws=np.bincount(design.stratum)[design.stratum],
         verdict=pd.array(verdicts, dtype="boolean"),
     )
-    return table[list(COLUMNS)]
+    if (names := row_names(result)) is None:
+        return table[list(COLUMNS)]
+    return table[list(COLUMNS)].assign(**{NAME: _storable(names[design.row])})
 
 
 def design_from_table(table: pd.DataFrame, result: PriorResult) -> tuple[Design, np.ndarray]:
@@ -48,7 +52,30 @@ def design_from_table(table: pd.DataFrame, result: PriorResult) -> tuple[Design,
     _check_whole(lines)
     design = Design(**{name: lines[name].to_numpy() for name in Design.__dataclass_fields__})
     _check_rows(lines, result)
+    if NAME in table and (names := row_names(result)) is not None:
+        _check_names(pd.Index(table[NAME].iloc[order]), names, design.row)
     return design, checked_verdicts(table["verdict"].iloc[order], len(lines))
+
+
+def _storable(names: pd.Index) -> pd.Index:
+    return names.to_flat_index().map(str) if names.nlevels > 1 else names
+
+
+def _check_names(saved: pd.Index, names: pd.Index, rows: np.ndarray) -> None:
+    def as_reloaded(values: pd.Index) -> np.ndarray:  # A CSV file turns "007" into 7.
+        text = StringIO(pd.Series(values).to_csv(header=False))
+        return pd.read_csv(text, header=None, low_memory=False)[1].map(str).to_numpy()
+
+    if names.equals(pd.RangeIndex(len(names))) and not saved.isin(names).all():
+        return  # The rows have lost their names, so only positions can be meant.
+    now = _storable(names[rows])
+    if len(rows) and (moved := as_reloaded(saved) != as_reloaded(now)).any():
+        raise InputError(
+            f"The record has {listing(saved[moved][:1])} at position {rows[moved][0]:,}, where "
+            f"{listing(now[moved][:1])} is now, so its verdicts would land on other rows.",
+            remedy="Put the rows in the order in which they were drawn from, with any new ones at "
+            f"the end. If they were only renamed, drop the record's column {NAME!r}.",
+        )
 
 
 def _check_whole(lines: pd.DataFrame) -> None:

@@ -6,8 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pu_lib.audit.record import Record
 from pu_lib.exceptions import InputError, listing
 from pu_lib.prior import PriorResult
+
+
+def row_names(result: PriorResult) -> pd.Index | None:
+    """Return the index of the table, if it had one."""
+    return result.posterior.index if isinstance(result.posterior, pd.Series) else None
 
 
 def checked_positions(rows: ArrayLike, is_open: np.ndarray) -> np.ndarray:
@@ -30,9 +36,11 @@ def checked_positions(rows: ArrayLike, is_open: np.ndarray) -> np.ndarray:
 
 
 def verdicts_of(
-    rows: np.ndarray, verdicts: ArrayLike, result: PriorResult
+    rows: ArrayLike, verdicts: ArrayLike, record: Record
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows that got a verdict, each once, and their verdicts."""
+    """Return the positions of the rows that got a verdict, each once, and their verdicts."""
+    rows, result = checked_positions(rows, record.open), record.result
+    _refuse_names(rows, verdicts, record)
     verdicts = in_order(verdicts, rows, result) if np.ndim(verdicts) else np.atleast_1d(verdicts)
     values = checked_verdicts(verdicts, len(rows))
     if (disputed := np.intersect1d(rows[values == 0], rows[values == 1])).size:
@@ -67,12 +75,21 @@ def in_order(verdicts: ArrayLike, rows: np.ndarray, result: PriorResult) -> Arra
     """Put a Series that is indexed by the rows' names or positions into the order of ``rows``."""
     if not isinstance(verdicts, pd.Series) or len(verdicts) != len(rows):
         return verdicts
-    posterior, index, positions = result.posterior, verdicts.index, pd.Index(rows)
-    own = posterior.index[rows] if isinstance(posterior, pd.Series) else positions
-    if index.equals(own) or index.equals(positions):
+    names, index, positions = row_names(result), verdicts.index, pd.Index(rows)
+    own, places = positions if names is None else names[rows], pd.RangeIndex(len(rows))
+    if index.equals(own) or (index.equals(places) and index.equals(positions)):
         return verdicts
-    places = pd.RangeIndex(len(index))
-    naming = [names for names in (own, positions) if names.isin(index).all()]
+    naming = [each for each in (own, positions) if each.isin(index).all()]
+    is_of_others = names is not None and index.isin(names).all() and not own.isin(index).all()
+    # Numbers that are not these rows' positions may well count the lines of a sheet.
+    if is_of_others and (naming or index.dtype.kind not in "iu"):
+        raise InputError(
+            "The verdicts' index holds the names of other rows. The rows are positions, so "
+            "y[rows] and y.loc[rows] pick the wrong ones.",
+            remedy="Use y.iloc[rows], or pass a list or an array in the order of the rows.",
+        )
+    if index.equals(positions) and len(naming) == 1:
+        return verdicts
     if naming and naming[0].is_unique and not index.equals(places):
         return verdicts.loc[naming[0]]
     # Line numbers out of order come from a sheet that was sorted, or from a shuffled table.
@@ -82,3 +99,20 @@ def in_order(verdicts: ArrayLike, rows: np.ndarray, result: PriorResult) -> Arra
             "list or an array, in the order of the rows."
         )
     return verdicts
+
+
+def _refuse_names(rows: np.ndarray, verdicts: ArrayLike, record: Record) -> None:
+    """Refuse numbers that are all names of pending rows, unless they are their positions too."""
+    names, pending = row_names(record.result), record.design.row[~record.seen]
+    if (
+        names is None
+        or np.isin(rows, pending).all()
+        or not pd.Index(rows).isin(names[pending]).all()
+    ):
+        return
+    if not (isinstance(verdicts, pd.Series) and verdicts.index.equals(names[rows])):
+        raise InputError(
+            "rows must be positions in the table, but these are the names of the offered rows.",
+            remedy="Pass X.index.get_indexer(rows). If they are positions, pass the verdicts as a "
+            "Series whose index is X.index[rows].",
+        )

@@ -138,7 +138,7 @@ def _add_sheet_flags(parser: argparse.ArgumentParser) -> list[argparse._Argument
     add = draw.add_argument
     add("--draw", type=Path, metavar="SHEET.xlsx", help="write the rows to check; also .csv")
     add(
-        "--checkers", type=_whole(1, 999), default=1, metavar="N", help="how many people share them"
+        "--checkers", type=_whole(1, 999), metavar="N", help="how many share them, if not as before"
     )
     add = conclude.add_argument
     add("--skipped-at-random", action="store_true", help="skipped rows are like the checked ones")

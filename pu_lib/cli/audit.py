@@ -16,7 +16,7 @@ def run(arguments: Namespace) -> None:
     """Conclude from the sheets' verdicts, plan a round, or both."""
     confidence = arguments.confidence or CONFIDENCE
     with collect_warnings() as findings:
-        state = checking.conclude(arguments, findings)
+        state = checking.read_state(arguments, findings)
         wants_plan = not arguments.verdicts or arguments.draw or arguments.rows or arguments.width
         plan = _plan(state.result, arguments, confidence) if wants_plan else None
         checking.write(arguments, state, plan.to_table() if plan else None)
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
         return
     prose = []
     if plan:
-        prose = [_promise(state.result, plan, confidence), checking.next_step(arguments)]
+        prose = [_promise(state.result, plan, confidence), checking.next_step(arguments, state)]
     elif arguments.width:
         prose = [f"The interval is no wider than {arguments.width:g}, so no more rows are drawn."]
     checking.print_text(arguments, state, findings, plan=prose)

@@ -43,7 +43,7 @@ class State:
     performance: pd.Series | None = None
 
 
-def conclude(arguments: Namespace, findings: list[PUWarning]) -> State:
+def read_state(arguments: Namespace, findings: list[PUWarning]) -> State:
     """Read the table and the sheets, and learn from their verdicts."""
     _check(arguments)
     sheet = read_sheets(arguments.verdicts) if arguments.verdicts else None
@@ -87,7 +87,7 @@ def write(
             # A code describes the file as it is, whatever the order in which it was fitted.
             as_filed = reordered(table, np.argsort(table.cells.index))
             rows = as_filed.cells.index.get_indexer(table.cells.index[drawn["row"]])
-            lines = new_lines(as_filed, drawn.assign(row=rows), arguments.checkers)
+            lines = new_lines(as_filed, drawn.assign(row=rows), _n_checkers(arguments, state))
             if state.lines is not None:
                 lines = pd.concat([state.lines[lines.columns], lines], ignore_index=True)
             # Neither tells the checker anything fair, and a verdict might be typed into the label.
@@ -115,20 +115,23 @@ def print_text(
     print(*map(wrap, lead), *middle, *map(wrap, plan), sep="\n\n")
 
 
-def next_step(arguments: Namespace) -> str:
+def next_step(arguments: Namespace, state: State) -> str:
     """Say what to do with the new sheet."""
     if not arguments.draw:
         return "To write these rows to a sheet, add --draw sheet.xlsx."
-    below = ", below the earlier ones, so use only that sheet from now on"
-    shared = (
-        f" Each of the {arguments.checkers} checkers has a block of lines, numbered in the checker "
-        "column. If they work in copies, give --verdicts for each."
-    )
+    below, shared = "", ""
+    if arguments.verdicts:
+        below = ", below the earlier ones, so use only that sheet from now on"
+    if (n_checkers := _n_checkers(arguments, state)) > 1:
+        shared = (
+            f" Each of the {n_checkers} checkers has a block of lines, numbered in the checker "
+            "column. If they work in copies, give --verdicts for each."
+        )
     return (
-        f"The rows are in {arguments.draw}{below * bool(arguments.verdicts)}. Work from the top, "
-        "and write yes (a positive) or no in the verdict column. Leave it empty for a row that was "
-        f"not checked. Then run pu-lib {arguments.command} on {arguments.file} with the same "
-        f"labels or scores, and --verdicts {arguments.draw}.{shared * (arguments.checkers > 1)}"
+        f"The rows are in {arguments.draw}{below}. Work from the top, and write yes (a positive) "
+        "or no in the verdict column. Leave it empty for a row that was not checked. Then run "
+        f"pu-lib {arguments.command} on {arguments.file} with the same labels or scores, and "
+        f"--verdicts {arguments.draw}.{shared}"
     )
 
 
@@ -173,6 +176,13 @@ def _check(arguments: Namespace) -> None:
     if arguments.scores and (unused := given(*needs)):
         raise ValueError(f"With --scores, no model is fitted, so leave out {unused[0]}.")
     destinations.check_paths(arguments)
+
+
+def _n_checkers(arguments: Namespace, state: State) -> int:
+    """Return as many as were asked for, or else as the last round names."""
+    if arguments.checkers or state.lines is None:
+        return arguments.checkers or 1
+    return max(state.lines.groupby("round")["named"].nunique().iloc[-1], 1)
 
 
 def _first_result(table: Table, arguments: Namespace) -> PriorResult:

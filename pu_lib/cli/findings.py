@@ -77,6 +77,10 @@ class MigratedSheetWarning(PUWarning):
     """An audit sheet was drawn by a release that read the same files otherwise."""
 
 
+class UnreadVerdictsWarning(PUWarning):
+    """A checker's work may be missing from the record."""
+
+
 class MovedRowsWarning(PUWarning):
     """A sheet's rows are no longer where they were in the table."""
 

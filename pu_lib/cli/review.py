@@ -6,9 +6,8 @@ import math
 from argparse import Namespace
 from typing import Any
 
-import numpy as np
-
 from pu_lib import Review
+from pu_lib.audit.design import RANDOM
 from pu_lib.cli import checking, report
 from pu_lib.cli.arguments import BOUND_CONFIDENCE
 from pu_lib.exceptions import collect_warnings
@@ -20,51 +19,59 @@ def run(arguments: Namespace) -> None:
         raise ValueError("A review's bounds count rows, so it takes no --weight. An audit does.")
     if not (arguments.verdicts or arguments.draw):
         raise ValueError("To start a review, pass --draw sheet.xlsx, and to go on, --verdicts.")
+    level = arguments.confidence or BOUND_CONFIDENCE
     with collect_warnings() as findings:
-        state = checking.conclude(arguments, findings)
+        state = checking.read_state(arguments, findings)
         review = Review.from_result(
             state.result,
             confidence=state.result.confidence,
             skipped_at_random=arguments.skipped_at_random,
             random_state=arguments.seed,
         )
-        status = _status(review, arguments) if arguments.verdicts else None
+        status = _status(review, arguments.recall, level) if arguments.verdicts else None
         design, planned = None, None
-        if arguments.draw and (n_rows := len(_next_rows(review, arguments))):
+        wanted = {"recall": arguments.recall, "random_share": arguments.random_share}
+        if arguments.draw and len(
+            rows := review.next_rows(arguments.rows, confidence=level, **wanted)
+        ):
             design = review.to_table()
-            n_random = int((design["selection"].tail(n_rows) == "random").sum())
-            planned = {"n_rows": n_rows, "n_random": n_random}
+            n_random = int((design["selection"].tail(len(rows)) == RANDOM).sum())
+            planned = {"n_rows": len(rows), "n_random": n_random}
         checking.write(arguments, state, design, review)
     if arguments.json:
         keys = checking.as_json(arguments, state, findings)
         report.print_json(keys | {"review": status, "plan": planned})
         return
+    if planned:
+        step = (
+            f"The round has {len(rows) - n_random:,} of the likeliest rows and {n_random:,} random "
+            f"ones. {checking.next_step(arguments, state)}"
+        )
+    elif review.least_recall(confidence=level) >= arguments.recall:
+        step = "No more rows are needed, so no sheet was written. To go on, raise --recall."
+    elif arguments.draw:
+        step = "New rows would not help, so no sheet was written."
+    else:
+        step = "For the next round, add --draw with a new name."
     lead = _status_text(status) if status else []
-    plan = _plan_text(arguments, planned, review)
-    checking.print_text(arguments, state, findings, lead=lead, plan=plan)
+    checking.print_text(arguments, state, findings, lead=lead, plan=[step])
 
 
-def _status(review: Review, arguments: Namespace) -> dict[str, Any]:
-    confidence = arguments.confidence or BOUND_CONFIDENCE
-    needed = review.checks_needed(arguments.recall, confidence=confidence)
+def _status(review: Review, recall: float, confidence: float) -> dict[str, Any]:
+    ranked, random = review.checks_needed(recall, confidence=confidence)
+    # The plan starts with the open rows, whichever way they were chosen.
+    is_random = review.to_table().query("verdict.isna()")["selection"] == RANDOM
+    open_random = int(is_random.sum()) if ranked else 0
     return {
         "n_found": review.n_found,
         "most_remaining": review.most_remaining(confidence=confidence),
         "least_recall": review.least_recall(confidence=confidence),
         "confidence": confidence,
-        "wanted_recall": arguments.recall,
-        "ranked_needed": needed.ranked,
-        "random_needed": needed.random,
+        "wanted_recall": recall,
+        "ranked_needed": ranked - open_random,
+        "random_needed": random + open_random,
+        "n_open": len(is_random),
     }
-
-
-def _next_rows(review: Review, arguments: Namespace) -> np.ndarray:
-    return review.next_rows(
-        arguments.rows,
-        recall=arguments.recall,
-        random_share=arguments.random_share,
-        confidence=arguments.confidence or BOUND_CONFIDENCE,
-    )
 
 
 def _status_text(status: dict[str, Any]) -> list[str]:
@@ -79,18 +86,10 @@ def _status_text(status: dict[str, Any]) -> list[str]:
         return [f"{found} The wanted recall of {wanted} is reached, so you may stop."]
     forecast = (
         f"Showing a recall of {wanted} is likely to take about {ranked + random:,} more checks: "
-        f"{ranked:,} by rank, and then {random:,} at random."
+        f"{ranked:,} by rank, and {random:,} at random."
     )
+    if status["n_open"]:
+        forecast += (
+            f" Of these, {status['n_open']:,} were drawn and are still open, so do them first."
+        )
     return [found, forecast]
-
-
-def _plan_text(arguments: Namespace, planned: dict[str, int] | None, review: Review) -> list[str]:
-    if planned:
-        n_ranked, n_random = planned["n_rows"] - planned["n_random"], planned["n_random"]
-        mix = f"The round has {n_ranked:,} of the likeliest rows and {n_random:,} random ones."
-        return [f"{mix} {checking.next_step(arguments)}"]
-    if review.least_recall(confidence=arguments.confidence or BOUND_CONFIDENCE) >= arguments.recall:
-        return ["No more rows are needed, so no sheet was written. To go on, raise --recall."]
-    if arguments.draw:
-        return ["New rows would not help, so no sheet was written. Fill in the open verdicts."]
-    return ["For the next round, add --draw with a new name."]

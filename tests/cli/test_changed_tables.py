@@ -95,6 +95,9 @@ def test_added_rows_may_all_be_positive_and_later_rounds_draw_them(run, claims, 
         (lambda c: c.table.drop(index=c.drawn[0]), "is no longer in the table"),
         (lambda c: c.table.drop(index=c.other[0]), "had 400 in round 1, and now has 399"),
         (lambda c: with_new_rows(c.table.drop(index=c.other[0]), 399), "Rows were removed above"),
+        (lambda c: with_new_rows(c.table, 0).drop(index=c.other[-1]), "Rows were removed"),
+        (lambda c: with_new_rows(with_cells(c.table, c.other[0], fraud="1"), 0), "not drawn"),
+        (lambda c: with_new_rows(with_cells(c.table, c.other[0], fraud="1"), 400), "not drawn"),
         (lambda c: with_cells(c.table, c.other[0], fraud="1"), "no row that was not drawn"),
         (lambda c: with_cells(c.table, c.drawn[~c.y[c.drawn]][0], fraud="1"), "contradicts"),
         (lambda c: c.table.assign(claim="a", card="b", day="c", amount="d"), "another table"),
@@ -103,6 +106,15 @@ def test_added_rows_may_all_be_positive_and_later_rounds_draw_them(run, claims, 
 def test_what_cannot_be_matched_is_named(refusal, claims, command, change, cause):
     change(claims).to_csv("claims.csv", index=False)
     assert cause in refusal(f"{command} --verdicts sheet.csv")
+
+
+@pytest.mark.parametrize("at", [0, 400])
+def test_new_rows_may_have_a_label_at_either_end(run, claims, command, at):
+    table = with_new_rows(claims.table, at).reset_index(drop=True)
+    with_cells(table, at, fraud="1").to_csv("claims.csv", index=False)
+    after = run(f"{command} --verdicts sheet.csv --json")
+    assert after["audit"] == claims.before["audit"]
+    assert any("4 new unlabeled rows" in warning for warning in after["warnings"])
 
 
 def test_finds_may_be_added_to_the_file_of_known_positives(run, claims):

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import json
+import shutil
 import struct
 import zlib
 from pathlib import Path
@@ -69,6 +71,7 @@ def test_a_file_with_no_labels_is_reviewed_until_the_recall_is_shown(run, claims
         n_random.append(report["plan"]["n_random"])
     assert report["audit"]["n_checked"] <= 300 and n_random[0] == 0 < n_random[-1]
     assert "The wanted recall of 80% is reached" in run(f"{command} --verdicts {n}.csv")
+    assert report["plan"] is None and not Path(f"{n + 1}.csv").exists()
 
 
 def test_precision_and_recall_are_exact_once_all_is_checked(run, claims):
@@ -118,6 +121,75 @@ def test_late_copies_are_merged_and_conflicts_name_the_row(run, refusal, claims)
     assert f"source_row {late['source_row'][3]} is" in error and "row 5 of late.csv" in error
     run(f"{REVIEW} --rows 40 --random-share 0.2 --draw other.csv")
     assert "separate draws" in refusal(f"{REVIEW} --verdicts late.csv other.csv")
+
+
+def test_a_withdrawn_verdict_does_not_come_back(run, refusal, claims):
+    run(f"{REVIEW} --rows 20 --random-share 1 --draw 1.csv")
+    first = claims.fill("1.csv")
+    run(f"{REVIEW} --verdicts 1.csv --rows 5 --draw 2.csv")
+    for name, sheet in (("copy.csv", first), ("2.csv", claims.fill("2.csv"))):
+        sheet.assign(verdict=sheet["verdict"].mask(sheet.index == 3, "?")).to_csv(name, index=False)
+    assert run(f"{REVIEW} --verdicts 2.csv --json")["audit"]["n_checked"] == 24
+    row = f"source_row {first['source_row'][3]} is ?"
+    assert row in refusal(f"{REVIEW} --verdicts 1.csv 2.csv")
+    # One checker may settle what another could not, and a later sheet what an earlier could not.
+    assert row in run(f"{REVIEW} --verdicts 1.csv copy.csv")
+    claims.fill("2.csv")
+    assert row not in run(f"{REVIEW} --verdicts copy.csv 2.csv")
+
+
+def test_checkers_carry_over_and_open_rows_are_reported(run, claims):
+    run(f"{REVIEW} --rows 30 --checkers 3 --draw 1.csv")
+    claims.fill("1.csv", lines=slice(20))
+    assert "block of checker '3' is empty" in run(f"{REVIEW} --verdicts 1.csv")
+    claims.fill("1.csv")
+    run(f"{REVIEW} --verdicts 1.csv --rows 300 --random-share 1 --draw 2.csv")
+    assert claims.sheet("2.csv")["checker"][30:].value_counts().tolist() == [100] * 3
+    report = run(f"{REVIEW} --verdicts 2.csv --json")
+    assert report["review"]["n_open"] == 300 <= report["review"]["random_needed"]
+    assert not any("checker" in warning for warning in report["warnings"])
+    assert "300 were drawn and are still open" in run(f"{REVIEW} --verdicts 2.csv")
+    run(f"{REVIEW} --verdicts 1.csv --checkers 1 --draw alone.csv")
+    assert set(claims.sheet("alone.csv")["checker"][30:]) == {""}
+
+
+@pytest.mark.parametrize("column", ["Verdict", "my decision", "town", "fraud"])
+def test_verdicts_in_another_column_are_pointed_out(run, claims, column):
+    claims.table.assign(insured=["yes", "no"] * 200).to_csv("claims.csv", index=False)
+    run(f"{REVIEW} --rows 20 --draw 1.csv")
+    sheet = claims.fill("1.csv", lines=slice(10))
+    sheet.loc[15, column] = "Yes"
+    sheet.to_csv("1.csv", index=False)
+    warnings = run(f"{REVIEW} --verdicts 1.csv --json")["warnings"]
+    assert [column in each for each in warnings if "seems to hold" in each] == [True]
+
+
+@pytest.mark.parametrize("is_changed", [False, True])
+@pytest.mark.parametrize(
+    "columns",
+    [["claim", "card", "amount", "day", "town"], ["card"], ["town"], ["order", "verdict"]],
+)
+def test_a_sort_of_only_some_columns_is_refused(run, refusal, claims, columns, is_changed):
+    run(f"{REVIEW} --draw 1.csv")
+    sheet = claims.fill("1.csv")
+    sheet[columns] = sheet.sort_values("amount")[columns].to_numpy()
+    sheet.to_csv("1.csv", index=False)
+    if is_changed:
+        claims.table.assign(note="").to_csv("claims.csv", index=False)
+    assert "sort" in refusal(f"{REVIEW} --verdicts 1.csv")
+
+
+def test_a_released_review_keeps_its_finds_and_bounds(run):
+    # The released code wrote these files. Never write them again.
+    folder = Path(shutil.copytree(Path(__file__).with_name("format_2"), "stored"))
+    then = json.loads((folder / "bounds.json").read_text())
+    flags = "--label status --positive fraud --negative cleared --scores risk --json"
+    report = run(f"review {folder}/claims.csv {flags} --verdicts {folder}/sheet.csv")
+    assert then["sheet"].items() <= (report["review"] | report).items()
+    scores = pd.read_csv(folder / "claims.csv", index_col="claim")["risk"]
+    review = Review.from_scores(scores, table=pd.read_csv(folder / "record.csv"))
+    now = [review.n_found, review.most_remaining(), list(review.result.interval)]
+    assert now == list(then["record"].values())
 
 
 def test_an_interrupted_round_leaves_the_verdicts_and_can_be_run_again(run, claims, monkeypatch):

@@ -76,10 +76,10 @@ def cells_fingerprint(cells: pd.DataFrame) -> bytes:
     return digest.digest()[:6]
 
 
-def roles_fingerprint(table: Table, n_rows: int, version: int = VERSION) -> bytes:
-    """Digest which of the file's first rows can be drawn."""
+def roles_fingerprint(table: Table, n_rows: int, version: int = VERSION, start: int = 0) -> bytes:
+    """Digest which of ``n_rows`` rows of the file can be drawn. Format 1 starts at the first."""
     if version > 1:
-        return hashlib.sha256(open_mask(table)[:n_rows].tobytes()).digest()[:5]
+        return hashlib.sha256(open_mask(table)[start : start + n_rows].tobytes()).digest()[:5]
     rows = np.r_[:n_rows, len(table.cells) : len(table.labeled)]
     negatives = 0 if table.negatives is None else table.negatives
     digest = hashlib.sha256((table.labeled + 2 * negatives)[rows].astype("u1").tobytes())

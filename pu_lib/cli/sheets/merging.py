@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pu_lib.audit.design import AUDIT
-from pu_lib.cli.findings import NoNegativeVerdictWarning, about
+from pu_lib.cli.findings import NoNegativeVerdictWarning, UnreadVerdictsWarning, about
 from pu_lib.cli.sheets.sheet import SOURCE_ROW, VERDICT, Sheet, read_sheet
 from pu_lib.exceptions import listing, warn
 from pu_lib.inputs.texts import TEXT
@@ -25,6 +25,7 @@ def read_sheets(paths: Sequence[Path]) -> Sheet:
     cells = pd.concat([sheet.cells for sheet in sheets], ignore_index=True)
     _refuse_other_draws(copies)
     _refuse_conflicts(copies)
+    _check_withdrawn(copies)
     lines, by_place = copies.drop_duplicates("place").sort_values("place"), copies.groupby("place")
     cells = cells.loc[lines.index].reset_index(drop=True)
     lines = lines.reset_index(drop=True).assign(
@@ -34,10 +35,12 @@ def read_sheets(paths: Sequence[Path]) -> Sheet:
         _refuse_gaps(lines)
         if lines["verdict"].isna().all():
             raise ValueError(f"No row has a verdict. Write yes or no in the column {VERDICT!r}.")
+        named = copies[copies["checker"] != ""].groupby("place")["checker"].first()
+        lines["named"] = lines["place"].map(named).astype(TEXT)
         lines["checker"] = _checkers(lines, copies)
         last = lines["place"].where(lines["verdict"].notna()).groupby([lines[n] for n in BLOCK])
         lines["reached"] = lines["place"] <= last.transform("max")
-        _check_noes(lines)
+        _check_blocks(lines)
     # Format 1 does not say how many rows could be drawn, but its first round's strata add up to it.
     n_open = lines[lines["round"] == 1].drop_duplicates("stratum")["stratum_rows"].sum()
     return Sheet(lines.assign(n_open=lines["n_open"].mask(lines["version"] == 1, n_open)), cells)
@@ -76,12 +79,26 @@ def _refuse_conflicts(copies: pd.DataFrame) -> None:
         )
         disputed = given[given.groupby("place")["verdict"].transform("nunique") > 1]
         others = disputed.drop_duplicates("place").sort_values("place")["source_row"][1:]
+        also = f" The sheets also disagree on {listing(others)}." if len(others) else ""
         raise ValueError(
             f"The verdict on {SOURCE_ROW} {clash['source_row'].iloc[0]} is {', but '.join(said)}. "
-            "Make them agree, or empty one."
-            + f" The sheets also disagree on {listing(others)}."
-            * bool(len(others))
+            f"Make them agree, or empty one.{also}"
         )
+
+
+def _check_withdrawn(copies: pd.DataFrame) -> None:
+    """Let no sheet bring back a verdict that a sheet as recent has replaced by a question mark."""
+    given, unsure = copies.dropna(subset="verdict"), copies.query("filled and verdict.isna()")
+    latest = unsure["place"].map(given.groupby("place")["last_round"].max())
+    for _, line in unsure[unsure["last_round"] >= latest].iterrows():
+        cause = (
+            f"The verdict on {SOURCE_ROW} {line['source_row']} is ? in row {line['sheet_row']:,} "
+            f"of {line['sheet']}, but another sheet has one."
+        )
+        if line["round"] < line["last_round"]:
+            raise ValueError(f"{cause} To withdraw it, empty that one. To keep it, empty the ?.")
+        # Within its own round, one checker may well settle what another could not.
+        warn(UnreadVerdictsWarning(f"{cause} That one counts, unless you empty it."))
 
 
 def _first_clash(copies: pd.DataFrame, field: str) -> pd.DataFrame | None:
@@ -107,9 +124,7 @@ def _checkers(lines: pd.DataFrame, copies: pd.DataFrame) -> pd.Series:
 
     If people shared a block in copies of their own, a copy's first verdict starts a new block.
     """
-    named = copies[copies["checker"] != ""].groupby("place")["checker"].first()
-    place = lines["place"]
-    checker = place.map(named).astype(TEXT).groupby(lines["round"]).ffill().fillna("")
+    checker = lines["named"].groupby(lines["round"]).ffill().fillna("")
     given = copies.dropna(subset="verdict")
     for (_, name), block in lines.assign(checker=checker).groupby(BLOCK):
         inside = given[given["place"].isin(block["place"])]
@@ -119,8 +134,8 @@ def _checkers(lines: pd.DataFrame, copies: pd.DataFrame) -> pd.Series:
     return checker
 
 
-def _check_noes(lines: pd.DataFrame) -> None:
-    """Stop if a checker seems to have left the negatives empty."""
+def _check_blocks(lines: pd.DataFrame) -> None:
+    """Stop if a checker seems to have left the negatives empty, and warn if one left all."""
     # The rounds of format 1 are judged together, so that its sheets conclude as they did.
     rounds = lines["round"].where(lines["version"] > 1, 0)
     for _, block in lines.groupby([rounds, "checker"]):
@@ -131,6 +146,10 @@ def _check_noes(lines: pd.DataFrame) -> None:
                 "yeses among empty verdicts, and no no. An empty verdict means not checked, so "
                 "write no for each negative, or ? for a row that was skipped."
             )
+    is_filled = lines.groupby(BLOCK)["filled"].any()
+    for number, name in is_filled.index[~is_filled & is_filled.groupby("round").transform("any")]:
+        cause = f"In round {number}, the block of checker {name!r} is empty, or was not returned."
+        warn(UnreadVerdictsWarning(cause))
     if not (lines["filled"].all() or (lines["verdict"] == 0).any()):
         cause = "No verdict is no. An empty one means not checked, so write no for a negative."
         warn(NoNegativeVerdictWarning(cause))

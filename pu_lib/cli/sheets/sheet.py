@@ -35,7 +35,7 @@ class Sheet(NamedTuple):
     """The lines of a sheet, and the user's cells that it shows on them, with one index.
 
     A line has the fields of its code, its ``verdict``, whether that cell is ``filled``, its
-    ``checker`` or "", and the ``sheet`` and the ``sheet_row`` where it stands.
+    ``checker`` or "", the ``sheet`` and the ``sheet_row`` where it stands, and its ``last_round``.
     """
 
     lines: pd.DataFrame
@@ -71,14 +71,7 @@ def write_sheet(path: Path, table: Table, lines: pd.DataFrame, *, hidden: list[s
     }
     if (lines["checker"] != "").any():
         ours[CHECKER] = lines["checker"].astype(TEXT).array
-    # Our columns keep their names, since the sheet is read by them.
-    taken, names = {*OURS, *map(plain, shown)}, {}
-    for name in (n for n in shown.columns if plain(n) in OURS):
-        names[name] = name
-        while plain(names[name]) in taken:
-            names[name] += THEIRS
-        taken.add(plain(names[name]))
-    shown = shown.rename(columns=names)
+    shown = shown.rename(columns=shown_names(table.cells))
     for position, (name, values) in enumerate(ours.items()):
         shown.insert(position, name, values)
     shown[CODE] = list(map(sheet_code.code_of, lines["version"], lines["content"], shown.index))
@@ -87,6 +80,16 @@ def write_sheet(path: Path, table: Table, lines: pd.DataFrame, *, hidden: list[s
         write_workbook(path, shown, like=table, question=Question(VERDICT, first_new))
     else:
         write_rows(path, shown, like=table)
+
+
+def shown_names(cells: pd.DataFrame) -> dict[str, str]:
+    """Return the name of each of the table's columns in a sheet, where ours keep theirs."""
+    taken, names = {*OURS, *map(plain, cells)}, {name: name for name in cells}
+    for name in (name for name in cells if plain(name) in OURS):
+        while plain(names[name]) in taken:
+            names[name] += THEIRS
+        taken.add(plain(names[name]))
+    return names
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -103,13 +106,22 @@ def read_sheet(path: Path) -> Sheet:
         }
         if not lines:
             raise ValueError("The sheet has no lines.")
-    found = pd.DataFrame.from_dict(lines, orient="index").assign(sheet=str(path), checker="")
-    cells = cells.loc[found.index].drop(columns=[*ours, *(n for n in cells if plain(n) == ORDER)])
+        found = pd.DataFrame.from_dict(lines, orient="index").assign(sheet=str(path), checker="")
+        cells = cells.loc[found.index].drop(columns=ours)
+        order = (
+            pd.to_numeric(cells.pop(ORDER).astype(object), "coerce") if ORDER in cells else np.nan
+        )
+        if (is_moved := (found["place"] != order) & np.isin(order, found["place"])).any():
+            raise _apart(ORDER, is_moved.idxmax())
     # In format 1, a column of that name is the table's own.
     if found["version"].max() > 1 and CHECKER in map(plain, cells):
         found["checker"] = as_text(cells.pop(find_column(CHECKER, cells))).str.strip()
-    cells.columns = pd.Index([plain(name).removesuffix(THEIRS) for name in cells])
-    return Sheet(found, cells.loc[:, ~cells.columns.duplicated()])
+    return Sheet(found.assign(last_round=found["round"].max()), cells)
+
+
+def verdicts_in(column: pd.Series) -> pd.Series:
+    """Return 1 or 0 for each cell that spells a verdict, and NaN for the others."""
+    return as_text(column).astype(object).map(_spelling).map(VERDICTS).astype(float)
 
 
 def spelled(verdicts: pd.Series) -> pd.Series:
@@ -130,13 +142,21 @@ def _read_cells(path: Path) -> pd.DataFrame:
         ) from error
 
 
+def _spelling(text: str) -> str | float:
+    return canonical(plain(text).rstrip(".!") or text)
+
+
+def _apart(name: str, number: int) -> ValueError:
+    return ValueError(
+        f"In row {number:,}, {CODE} and {name} do not belong together. Change only the verdicts, "
+        "add no rows of your own, and sort all the columns together."
+    )
+
+
 def _line(code: str, source_row: str, text: str, number: int) -> dict[str, object]:
     if not (line := sheet_code.decoded(code, source_row)):
-        raise ValueError(
-            f"In row {number:,}, {CODE} and {SOURCE_ROW} do not belong together. Change only the "
-            "verdicts, add no rows of your own, and sort all the columns together."
-        )
-    if (verdict := canonical(plain(text).rstrip(".!") or text)) not in VERDICTS:
+        raise _apart(SOURCE_ROW, number)
+    if (verdict := _spelling(text)) not in VERDICTS:
         raise ValueError(
             f"In row {number:,}, the verdict {text!r} is not understood. Write yes for a positive "
             "or no for a negative, or leave it empty if the row was not checked."
