@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pu_lib.cli.files import limits
+from pu_lib.cli.files import ReadOptions, limits
+from pu_lib.cli.files.reading import read_cells
 
 
 def records(n_rows=400):
@@ -82,6 +83,12 @@ def test_json_in_a_cell_keeps_its_backslashes(read):
         [["raw", "mark"], *zip(cells, "01" * 5, strict=True)]
     )
     assert read(file.getvalue()).cells["raw"].tolist() == cells
+
+
+def test_so_does_a_single_column(tmp_path):
+    (tmp_path / "t.csv").write_text('name\n"M\\""uller"\nBohr\n')
+    cells, _ = read_cells(tmp_path / "t.csv", "name", ReadOptions())
+    assert cells["name"].tolist() == ['M\\"uller', "Bohr"]
 
 
 def test_a_long_quoted_cell_is_refused_for_its_size(read, monkeypatch):

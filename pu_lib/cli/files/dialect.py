@@ -60,16 +60,18 @@ def find_dialect(
     return dialect
 
 
-def _fit(lines: list[str], dialect: Dialect, anchor: str | None) -> tuple[bool, int]:
-    """Tell whether the header is found, and count the named cells in rows of the usual width."""
+def _fit(lines: list[str], dialect: Dialect, anchor: str | None) -> tuple[bool, int, bool]:
+    """Return whether a header is found, the separators in rows that fit it, and if all parse."""
     rows: list[list[str]] = []
+    is_parsed = False
     with suppress(FileError):  # The rows above a stray quote still count.
         rows.extend(parse(lines, dialect, {}))
+        is_parsed = True
     position = find_header(rows[:HEAD_ROWS], anchor)
     start = find_header(rows[:HEAD_ROWS], None) if position is None else position
     widths = list(map(len, rows[start or 0 :])) or [1]
     n_rows = max(n for width, n in Counter(widths).items() if width >= widths[0])
-    return position is not None, n_rows * (widths[0] - 1)
+    return position is not None, n_rows * (widths[0] - 1), is_parsed
 
 
 def parse(
