@@ -16,6 +16,8 @@ TYPES = ("number", "category", "text", "date", "duration", "flag", "id", "list",
 AUDIT_ROWS, REVIEW_ROWS = 120, 60
 BOUND_CONFIDENCE, RECALL = 0.95, 0.9
 ADDS: dict[str, Any] = {"action": "append", "default": []}  # Each occurrence adds a value.
+LISTS: dict[str, Any] = {"action": "extend", "default": [], "nargs": "+"}
+Group = argparse._ActionsContainer
 
 
 class Once(argparse.Action):
@@ -47,169 +49,101 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"pu-lib {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     purposes = {
-        "estimate": ("Count and rank the positives hidden in a table.", _add_estimate_flags),
-        "audit": ("Draw rows to check, then count from their verdicts.", _add_audit_flags),
-        "review": (
-            "Find the hidden positives in rounds, and know when to stop.",
-            _add_review_flags,
-        ),
-        "study": ("Run one of the book's studies, or resume it.", _add_study_flags),
+        "estimate": "Count and rank the positives hidden in a table.",
+        "audit": "Draw rows to check, then count from their verdicts.",
+        "review": "Find the hidden positives in rounds, and know when to stop.",
+        "study": "Run one of the book's studies, or resume it.",
     }
-    for name, (purpose, add_flags) in purposes.items():
+    for name, purpose in purposes.items():
         # Abbreviations would break as soon as a new flag shared their letters.
-        add_flags(commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False))
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if name == "study":
+            _add_study_flags(command)
+            continue
+        _add_table_flags(command, needs_labels=name == "estimate")
+        if name != "estimate":
+            (_add_audit_flags if name == "audit" else _add_review_flags)(*_add_steps(command))
+        _add_result_flags(command)
+        _add_reading_flags(command)
     return parser
 
 
-def _add_estimate_flags(parser: argparse.ArgumentParser) -> None:
-    _add_table_flags(parser)
-    _add_result_flags(parser)
-    _add_reading_flags(parser)
+def _add(group: Group, usage: str, meaning: str, convert: Any = None, **options: Any) -> None:
+    """Add a flag, given as the manual shows it: with the name of its value if it takes one."""
+    flag, _, value = usage.partition(" ")
+    takes: dict[str, Any] = (
+        {"metavar": value, "type": convert} if value else {"action": "store_true"}
+    )
+    group.add_argument(flag, help=meaning, **takes, **options)
 
 
-def _add_audit_flags(parser: argparse.ArgumentParser) -> None:
-    _add_table_flags(parser, needs_labels=False)
-    draw, conclude = _add_sheet_flags(parser)
-    either = draw.add_mutually_exclusive_group().add_argument
-    either("--rows", type=_whole(1), metavar="N", help=f"how many (default: {AUDIT_ROWS})")
-    either("--width", type=_width, metavar="W", help="or enough for an interval this wide")
+def _add_audit_flags(draw: Group, conclude: Group) -> None:
+    either = draw.add_mutually_exclusive_group()
+    _add(either, "--rows N", f"how many (default: {AUDIT_ROWS})", _whole(1))
+    _add(either, "--width W", "or enough for an interval this wide", _width)
     # Unlike a review's, it takes no list, which would swallow FILE in "--verdicts SHEET FILE".
-    conclude.add_argument(
-        "--verdicts",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="SHEET",
-        help="a sheet, filled in with yes and no; repeat it for several",
-    )
-    _add_result_flags(parser)
-    _add_reading_flags(parser)
+    _add(conclude, "--verdicts SHEET", "a sheet, filled in with yes and no", Path, **ADDS)
 
 
-def _add_review_flags(parser: argparse.ArgumentParser) -> None:
-    _add_table_flags(parser, needs_labels=False)
-    draw, conclude = _add_sheet_flags(parser)
-    add = draw.add_argument
-    add(
-        "--rows",
-        type=_whole(1),
-        default=REVIEW_ROWS,
-        metavar="N",
-        help="how many (default: %(default)s)",
-    )
-    add(
-        "--random-share",
-        type=_share("the share of rows to draw at random", ends=(0, 1)),
-        metavar="SHARE",
-        help="to draw at random (default: whatever shows --recall with the fewest checks)",
-    )
-    add = conclude.add_argument
-    add(
-        "--verdicts",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="SHEET",
-        help="the sheets, filled in with yes and no",
-    )
-    add(
-        "--recall",
-        type=_share("the share of the hidden positives to find", ends=(1,)),
-        default=RECALL,
-        metavar="SHARE",
-        help="the share of the hidden positives to find (default: %(default)s)",
-    )
-    _add_result_flags(parser)
-    _add_reading_flags(parser)
+def _add_review_flags(draw: Group, conclude: Group) -> None:
+    _add(draw, "--rows N", "how many (default: %(default)s)", _whole(1), default=REVIEW_ROWS)
+    meaning = "to draw at random (default: whatever shows --recall with the fewest checks)"
+    _add(draw, "--random-share SHARE", meaning, _random_share)
+    _add(conclude, "--verdicts SHEET", "the sheets, filled in with yes and no", Path, **LISTS)
+    meaning = "the share of the hidden positives to find (default: %(default)s)"
+    _add(conclude, "--recall SHARE", meaning, _recall, default=RECALL)
 
 
-def _add_sheet_flags(parser: argparse.ArgumentParser) -> list[argparse._ArgumentGroup]:
+def _add_steps(parser: argparse.ArgumentParser) -> list[Group]:
     """Add the flags of both an audit and a review, and return the groups of the two steps."""
-    add = parser.add_argument
-    add(
-        "--scores",
-        metavar="COLUMN",
-        help="rank by this column, with no model and no need of labels",
-    )
-    add("--confidence", type=_share("a level"), metavar="LEVEL", help="of intervals and bounds")
+    _add(parser, "--scores COLUMN", "rank by this column, with no model and no need of labels")
+    _add(parser, "--confidence LEVEL", "of intervals and bounds", _share("a level"))
     titles = "step 1: draw the rows", "step 2: conclude (with --draw, also start a new round)"
     draw, conclude = map(parser.add_argument_group, titles)
-    add = draw.add_argument
-    add("--draw", type=Path, metavar="SHEET.xlsx", help="write the rows to check; also .csv")
-    add(
-        "--checkers", type=_whole(1, 999), metavar="N", help="how many share them, if not as before"
-    )
-    add = conclude.add_argument
-    add("--skipped-at-random", action="store_true", help="skipped rows are like the checked ones")
-    add("--cut", type=_number, metavar="SCORE", help="report precision and recall above this score")
+    _add(draw, "--draw SHEET.xlsx", "write the rows to check; also .csv", Path)
+    _add(draw, "--checkers N", "how many share them, if not as before", _whole(1, 999))
+    _add(conclude, "--skipped-at-random", "skipped rows are like the checked ones")
+    _add(conclude, "--cut SCORE", "report precision and recall above this score", _number)
     return [draw, conclude]
 
 
-def _add_table_flags(parser: argparse.ArgumentParser, *, needs_labels: bool = True) -> None:
-    add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a CSV, TSV, Parquet or xlsx file, or -")
-    either = parser.add_mutually_exclusive_group(required=needs_labels).add_argument
-    either("--label", metavar="COLUMN", help="the column that labels the known positives")
-    either("--positives", type=Path, metavar="FILE", help="a file of known positives", **ADDS)
-    add("--key", metavar="COLUMN", help="a column by which --positives are found in FILE", **ADDS)
-    add("--positive", metavar="VALUE", help="a known positive's label, if not obvious", **ADDS)
-    add("--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="do not use")
-    add("--seed", type=_whole(0), default=0, metavar="N", help="the random seed (default: 0)")
-
-    add = parser.add_argument_group("what you know").add_argument
-    add("--negative", metavar="VALUE", help="a known negative's label", **ADDS)
-    add(
-        "--group",
-        metavar="COLUMN",
-        help="names the rows that belong together, such as a customer's",
-    )
-    add("--weight", metavar="COLUMN", help="how many of the population each row stands for")
-    add(
-        "--fair-labels",
-        action="store_true",
-        help="the labeled rows are a random sample of the positives",
-    )
-    add(
-        "--prior",
-        type=_prior,
-        metavar="SHARE",
-        help="the share of positives among the unlabeled rows",
-    )
+def _add_table_flags(parser: argparse.ArgumentParser, *, needs_labels: bool) -> None:
+    _add(parser, "file FILE", "a CSV, TSV, Parquet, xlsx or RIS file, or -", Path)
+    either = parser.add_mutually_exclusive_group(required=needs_labels)
+    _add(either, "--label COLUMN", "the column that labels the known positives")
+    _add(either, "--positives FILE", "a second file, of known positives", Path, **ADDS)
+    _add(parser, "--key COLUMN", "a column by which --positives are found in FILE", **ADDS)
+    _add(parser, "--positive VALUE", "a known positive's label, if it is not obvious", **ADDS)
+    _add(parser, "--ignore COLUMN", "do not use", **LISTS)
+    _add(parser, "--seed N", "the random seed (default: 0)", _whole(0), default=0)
+    group = parser.add_argument_group("what you know")
+    _add(group, "--negative VALUE", "a known negative's label", **ADDS)
+    _add(group, "--group COLUMN", "names the rows that belong together, such as a customer's")
+    _add(group, "--weight COLUMN", "how many of the population each row stands for")
+    _add(group, "--fair-labels", "the labeled rows are a random sample of the positives")
+    _add(group, "--prior SHARE", "the share of positives among the unlabeled rows", _prior)
 
 
 def _add_result_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("results").add_argument
-    add("--output", type=Path, metavar="RANKED.csv", help="write the unlabeled rows, ranked")
-    add("--rank", type=Path, metavar="FILE", help="write this second file's rows in their place")
-    add("--explain", type=_whole(1), metavar="N", help="say what raised the top N rows' scores")
-    add(
-        "--plot", type=Path, metavar="FIGURE.png", help="draw the diagnosis, or a review's progress"
-    )
-    add("--json", action="store_true", help="print one JSON object in place of the report")
+    group = parser.add_argument_group("results")
+    _add(group, "--output RANKED.csv", "write the unlabeled rows, ranked", Path)
+    _add(group, "--rank FILE", "write this second file's rows in their place", Path)
+    _add(group, "--explain N", "say what raised the top N rows' scores", _whole(1))
+    _add(group, "--plot FIGURE.png", "draw the diagnosis, or a review's progress", Path)
+    _add(group, "--json", "print one JSON object in place of the report")
 
 
 def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading the file (found out unless given)").add_argument
-    add(
-        "--type",
-        dest="types",
-        type=_declaration,
-        metavar="COLUMN=TYPE",
-        help=f"a column's type: {', '.join(TYPES)}",
-        **ADDS,
-    )
-    add("--encoding", type=_encoding, metavar="E", help="such as utf-8, cp1250 or shift-jis")
-    add("--separator", type=_separator, metavar="C", help="between cells: one character, or tab")
-    add(
-        "--quoting",
-        choices=["doubled", "backslash", "none"],
-        help="how a quote inside quotes is written, or none if cells are never quoted",
-    )
-    add("--decimal", choices=[".", ","], metavar="C", help="the decimal mark: . or ,")
-    add("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 starts with the day")
-    add("--skip-rows", type=_whole(0), metavar="N", help="the number of rows above the header")
-    add("--sheet", metavar="NAME", help="the workbook's sheet")
+    group = parser.add_argument_group("reading the file (found out unless given)")
+    _add(group, "--type COLUMN=TYPE", ", ".join(TYPES), _declaration, dest="types", **ADDS)
+    _add(group, "--encoding E", "such as utf-8, cp1250 or shift-jis", _encoding)
+    _add(group, "--separator C", "between cells: one character, or tab", _separator)
+    meaning = "a quote inside quotes: doubled or backslash; none if cells are never quoted"
+    _add(group, "--quoting Q", meaning, choices=["doubled", "backslash", "none"])
+    _add(group, "--decimal C", "the decimal mark: . or ,", choices=[".", ","])
+    _add(group, "--date-order O", "of 01/02/2024: dmy or mdy", choices=["dmy", "mdy"])
+    _add(group, "--skip-rows N", "the number of rows above the header", _whole(0))
+    _add(group, "--sheet NAME", "the workbook's sheet")
 
 
 def _add_study_flags(parser: argparse.ArgumentParser) -> None:
@@ -258,6 +192,8 @@ def _share(meaning: str, *, ends: tuple[int, ...] = ()) -> Callable[[str], float
 
 
 _prior = _share("the share of positives among the unlabeled rows")
+_random_share = _share("the share of rows to draw at random", ends=(0, 1))
+_recall = _share("the share of the hidden positives to find", ends=(1,))
 _width = _share("the distance between the ends of the prior's interval")
 
 

@@ -53,7 +53,8 @@ STORED_AS = {"list": "text", "vector": "raw"}
 SETTLED, DECLARED = "pu_lib.types", "pu_lib.declared"
 # An amount, or several decimals in one cell, as a variant has a score for each transcript.
 LOOKS_NUMERIC = (
-    r"[-+(<>=≤≥ ]*(?:[A-Z]{0,3}[$€£¥₹₩₽] ?|[A-Z]{3} )?-?\d[\d.,' ]*[%)$€£¥₹₩₽ ]*(?: [A-Za-z]{1,3})?"
+    r"[-+(<>=≤≥ ]*(?:[A-Z]{0,3}[$€£¥₹₩₽] ?|[A-Z]{3} )?-?\d[\d.,' ]*"
+    r"(?:[%)$€£¥₹₩₽] ?)*(?: [A-Za-z]{1,3})?"
     r"|(?:(?:\.|NA|-?\d+)[;|&,/] ?)*-?\d+\.\d[-\d.eE;|&,/NA ]*"
 )
 

@@ -20,7 +20,7 @@ from pu_lib.exceptions import (
 from pu_lib.inputs.checks import sample_of
 from pu_lib.inputs.texts import TEXT, Conventions, Texts, contains, matches
 
-PLAIN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+PLAIN = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 # (trigger, pattern, replacement). A rule is skipped for a column that lacks its trigger character.
 SIGNS = [
     ("[−–]", "[−–]", "-"),

@@ -104,10 +104,8 @@ def read_table(
             )
         labeled[:n_rows] |= found
         if len(added):
-            labeled, typed = (
-                np.append(labeled, np.ones(len(added), bool)),
-                stack_typed(typed, added),
-            )
+            labeled = np.append(labeled, np.ones(len(added), bool))
+            typed = stack_typed(typed, added)
     pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds back.
     marks = {c.conventions.usual_decimal for c in columns}
     need = "--weight needs a number of 0 or more"

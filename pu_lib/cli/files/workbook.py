@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import zipfile
 from contextlib import closing
 from datetime import date, datetime
@@ -14,28 +13,16 @@ from xml.etree import ElementTree
 
 import openpyxl
 import pandas as pd
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
 
 from pu_lib.cli.files.layout import HEAD_ROWS, find_header, n_filled, no_header, tidy
-from pu_lib.cli.files.worksheet_xml import (
-    MANY_CELLS,
-    MAX_UNPACKED_BYTES,
-    NO_RESULT,
-    Worksheets,
-    check_unpacked,
-)
+from pu_lib.cli.files.limits import MAX_SHEET_CELLS, check_bytes
+from pu_lib.cli.files.worksheet_xml import NO_RESULT, Worksheets
 from pu_lib.cli.findings import ErrorCellsWarning, HollowSheetWarning, TableNotFoundError
 from pu_lib.exceptions import listing, warn
 from pu_lib.inputs.texts import TEXT, plain
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-MAX_SHEET_CELLS = 100_000_000
 CALCULATE = "Open the workbook in a spreadsheet, recalculate it, and save it."
 
 
@@ -49,31 +36,27 @@ def read_workbook(
 ) -> pd.DataFrame:
     """Return the cells of the sheet that holds the anchor column. Numbers and dates stay typed."""
     try:
-        with zipfile.ZipFile(path) as archive, CalamineWorkbook.from_path(path) as book:
+        with zipfile.ZipFile(path) as archive, calamine.load_workbook(path) as book:
             sheets, names = Worksheets(archive), _names(book, sheet)
             parsed, corners = cache(book.get_sheet_by_name), {n: sheets.corner(n) for n in names}
             # calamine is ten times faster than openpyxl, but holds a sheet's whole rectangle.
-            huge = [n for n in names if _is_huge(math.prod(corners[n]), sheets.n_bytes(n))]
+            huge = [n for n in names if sheets.is_huge(n, *corners[n])]
 
-            def read(name: str, n_rows: int | None) -> list[list[Any]]:
-                return (
-                    _streamed(path, name, n_rows) if name in huge else _rows(parsed(name), n_rows)
-                )
+            def read(name: str, stop: int | None) -> list[list[Any]]:
+                return _streamed(path, name, stop) if name in huge else _rows(parsed(name), stop)
 
             heads = {n: read(n, skip_rows + HEAD_ROWS)[skip_rows:] for n in names}
             name, position = _find_table(heads, anchor)
-            check_unpacked(sheets.n_bytes(name))
+            check_bytes(sheets.n_bytes(name), is_sheet=True)
             if name in huge:
                 _check_reach(name, *corners[name])
             cells, errors = read(name, None), sheets.errors(name) if shows_errors else {}
-    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
+    except (calamine.CalamineError, zipfile.error, ElementTree.ParseError, KeyError) as error:
         raise ValueError(
             f"The file is damaged, locked with a password, or not an xlsx workbook ({error})."
         ) from error
     except OverflowError as error:
-        raise ValueError(
-            "A cell is formatted as a date or a time, but is far too large."
-        ) from error
+        raise ValueError("A cell that is formatted as a duration holds too much.") from error
     if NO_RESULT in errors.values() and not any(map(n_filled, cells[skip_rows + position + 1 :])):
         raise ValueError(f"Below the header are only formulas without results. {CALCULATE}")
     numbered = islice(enumerate(cells, start=1), skip_rows + position, None)
@@ -95,18 +78,18 @@ def read_workbook(
 def _report_errors(table: pd.DataFrame, errors: set[str], anchor: str | None) -> None:
     for name, column in table.items() if errors else ():
         if len(found := column[column.isin(errors)]):
-            cause = (
-                f"Column {name!r} holds {listing(found.unique())}, first in row {found.index[0]}."
-            )
-            if NO_RESULT in found.array and plain(name) == plain(anchor):
-                raise ValueError(f"{cause} {CALCULATE}")
-            warn(ErrorCellsWarning(f"{cause} {CALCULATE}" if NO_RESULT in found.array else cause))
+            kinds = found.unique()
+            cause = f"Column {name!r} holds {listing(kinds)}, first in row {found.index[0]}."
+            remedy = f" {CALCULATE}" if NO_RESULT in found.array else ""
+            if remedy and plain(name) == plain(anchor):
+                raise ValueError(cause + remedy)
+            warn(ErrorCellsWarning(cause + remedy))
 
 
-def _names(book: CalamineWorkbook, sheet: str | None) -> list[str]:
+def _names(book: calamine.CalamineWorkbook, sheet: str | None) -> list[str]:
     """Return the sheet that the user named, or else the visible ones that are not charts."""
-    grids = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-    names = [s.name for s in grids if s.visible == SheetVisibleEnum.Visible]
+    grids = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+    names = [s.name for s in grids if s.visible == calamine.SheetVisibleEnum.Visible]
     if sheet and not (names := [s.name for s in grids if plain(s.name) == plain(sheet)]):
         raise ValueError(
             f"There is no sheet {sheet!r}. The sheets: {listing(s.name for s in grids)}."
@@ -129,10 +112,6 @@ def _find_table(heads: dict[str, list[list[Any]]], anchor: str | None) -> tuple[
     return found.popitem()
 
 
-def _is_huge(n_cells: int, n_bytes: int) -> bool:
-    return n_cells > min(max(n_bytes, MANY_CELLS), MAX_SHEET_CELLS) or n_bytes > MAX_UNPACKED_BYTES
-
-
 def _check_reach(name: str, row: int, column: int) -> None:
     reach = f"Sheet {name!r} reaches to cell {openpyxl.utils.get_column_letter(column)}{row}"
     if row * column > MAX_SHEET_CELLS:
@@ -144,7 +123,7 @@ def _check_reach(name: str, row: int, column: int) -> None:
     warn(HollowSheetWarning(cause))
 
 
-def _rows(sheet: CalamineSheet, n_rows: int | None) -> list[list[Any]]:
+def _rows(sheet: calamine.CalamineSheet, n_rows: int | None) -> list[list[Any]]:
     rows = sheet.to_python(skip_empty_area=False, nrows=n_rows)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         # A cell merged downwards shows its value for each of its rows.

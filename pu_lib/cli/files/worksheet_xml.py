@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 from openpyxl.utils import column_index_from_string, coordinate_to_tuple
 
-MAX_UNPACKED_BYTES = 4_000_000_000
-MANY_CELLS = 1_000_000
+from pu_lib.cli.files.limits import MAX_SHEET_BYTES, MAX_SHEET_CELLS, check_bytes
+
 NO_RESULT = "#FORMULA WITHOUT RESULT"
 FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^<]*<(?:\w+:)?(?:v|is|f)\b')
 
@@ -24,7 +24,7 @@ class Worksheets:
         parts = {_place(part.filename): part for part in archive.infolist()}
         # These parts, such as the texts, are loaded whichever sheet is read.
         self.archive, self.shared = archive, sum(parts[p].file_size for p in parts if p[0] == "xl")
-        check_unpacked(self.shared)
+        check_bytes(self.shared, is_sheet=True)
         links = ElementTree.fromstring(archive.read(parts["_rels", "workbook.xml.rels"]))
         targets = {link.get("Id"): parts.get(_place(link.get("Target", ""))) for link in links}
         book = ElementTree.fromstring(archive.read(parts["xl", "workbook.xml"]))
@@ -40,14 +40,18 @@ class Worksheets:
         """Return a sheet's unpacked size, with that of the parts it shares."""
         return self.parts[name].file_size + self.shared
 
+    def is_huge(self, name: str, row: int, column: int) -> bool:
+        """Tell whether a sheet up to this cell is nearly empty for its size, or beyond a limit."""
+        n_bytes = self.n_bytes(name)
+        return row * column > min(max(n_bytes, 1e6), MAX_SHEET_CELLS) or n_bytes > MAX_SHEET_BYTES
+
     def corner(self, name: str) -> tuple[int, int]:
         """Return the last row and column. calamine would hold every cell up to there."""
         with self.archive.open(self.parts[name]) as file:
             declared = re.search(rb'dimension ref="\w+:([A-Z]{1,3}\d+)"', file.read(4096))
         row, column = coordinate_to_tuple(declared[1].decode() if declared else "A1")
-        if row * column <= max(self.n_bytes(name), MANY_CELLS):
+        if not self.is_huge(name, row, column) or self.n_bytes(name) > MAX_SHEET_BYTES:
             return row, column
-        check_unpacked(self.n_bytes(name))
         row, letters = 1, {b"A"}  # What is declared includes cells that are only coloured.
         for cell in FILLED_CELL.finditer(self.archive.read(self.parts[name])):
             row = max(row, int(cell[2]))
@@ -66,15 +70,6 @@ class Worksheets:
         # XlsxWriter, and so pandas, stores 0 for every result, and asks Excel to calculate them.
         void = {"", "0"} if self.is_stale and {*results.values()} == {"0"} else {""}
         return found | {place: NO_RESULT for place, result in results.items() if result in void}
-
-
-def check_unpacked(size: int) -> None:
-    """Refuse a sheet beyond the limit."""
-    if size > MAX_UNPACKED_BYTES:
-        raise ValueError(
-            f"The sheet unpacks to {size / 1e9:.1f} GB, and the limit is "
-            f"{MAX_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV."
-        )
 
 
 def _cells(xml: bytes) -> Iterator[tuple[tuple[int, int], ElementTree.Element]]:

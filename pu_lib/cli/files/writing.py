@@ -91,18 +91,12 @@ def _write_text(path: Path, table: pd.DataFrame, separator: str, decimal: str) -
             file.write("\r\n".join(lines.to_pylist()) + "\r\n")
 
 
-def cell_texts(column: pd.Series) -> pd.Series:
-    """Return the cells as text. Lists keep all their entries, and bytes their escapes."""
-    if column.dtype.kind == "O":
-        return as_text(column)
-    return column.astype(TEXT).fillna("")
-
-
 def _fields(column: pd.Series, separator: str, decimal: str) -> pd.Series:
     """Return the cells as they stand in a text file: in quotes if need be, and never a formula."""
     if column.dtype.kind in "iu":
         return pd.Series(pa.array(column).cast(pa.large_string()), dtype=TEXT).fillna("")
-    texts = cell_texts(column)
+    # With as_text, lists keep all their entries, and bytes their escapes.
+    texts = as_text(column) if column.dtype.kind == "O" else column.astype(TEXT).fillna("")
     if column.dtype.kind == "f":
         return texts.str.replace(".", decimal)
     if not (odd := ~matches(texts, HARMLESS)).any():
