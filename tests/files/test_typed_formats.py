@@ -246,3 +246,15 @@ def test_sparks_far_dates_keep_their_year(read, tmp_path):
     assert TableEncoder().fit_transform(table.features)[:, 0].tolist() == expected
     write_ranked(tmp_path / "ranked.parquet", table, [0.5, 1])
     assert pq.read_table(tmp_path / "ranked.parquet")["until"].to_pylist() == days[:1]
+
+
+@pytest.mark.parametrize("kind", [pa.date32(), pa.timestamp("us", "UTC")], ids=str)
+def test_a_date_after_the_year_9999_is_read_and_written(read, tmp_path, kind):
+    days = pa.array(np.array(["20210-01-05", "NaT", "2021-01-05"], "datetime64[us]")).cast(kind)
+    pq.write_table(pa.table({"day": days, "mark": [0, 0, 1]}), tmp_path / "t.parquet")
+    table = read(tmp_path / "t.parquet")
+    for name in ("r.csv", "r.xlsx", "r.parquet"):
+        write_ranked(tmp_path / name, table, [0.5, 0.4, 1])
+    assert "20210-01-05" in (tmp_path / "r.csv").read_text()
+    assert pd.read_excel(tmp_path / "r.xlsx")["day"][0].startswith("20210-01-05")
+    assert pq.read_table(tmp_path / "r.parquet")["day"].combine_chunks().equals(days[:2])

@@ -39,6 +39,12 @@ def read_parquet(path: Path) -> pd.DataFrame:
         table = table.cast(schema).rename_columns(distinct_names(table.column_names))
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"The file is damaged, or not Parquet ({error}).") from error
+    for j, (name, days) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        # Python's dates and time zones end with the year 9999, and NumPy's plain times do not.
+        if pa.types.is_date(days.type) or getattr(days.type, "tz", None):
+            years = pc.year(days).to_numpy()
+            if ((years < 1) | (years > 9999)).any():
+                table = table.set_column(j, name, days.cast(pa.timestamp("us")))
     cells = table.to_pandas(ignore_metadata=True, types_mapper=_dtype)
     noted = schema.pandas_metadata or {}
     # Arrow restores only categories of text.
