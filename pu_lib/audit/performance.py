@@ -28,22 +28,7 @@ def audited_performance(
     After an audit, the true positives (hits) are the weight predicted positive, times the checked
     rows' precision under their design weights. The false negatives (misses) are estimated as the
     prior is. In a review both are, and the AUC has no interval until every row is checked.
-
-    Parameters
-    ----------
-    result : AuditedResult
-        From an audit or a review.
-    scores : array of shape (n_rows,)
-        The classifier's score for every row. It must not have learned from the verdicts.
-    threshold : float, default=0.5
-        Rows that score above it are predicted positive.
-
-    Returns
-    -------
-    Series
-        ``precision``, ``recall``, ``f1`` and ``roc_auc``, and then the ends of their intervals at
-        the result's ``confidence``, such as ``recall_low`` and ``recall_high``. An estimate that
-        the verdicts cannot give is NaN.
+    The arguments and the result are those of :func:`~pu_lib.estimate_performance`.
     """
     scores, record = checked_scores(result, scores), record_of(result)
     refuse_learned_scores(record, posterior_of(result), scores)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from pu_lib.aliases import Label, PerRow, Table
-from pu_lib.audit.design import posterior_of
+from pu_lib.audit.design import USER, posterior_of
 from pu_lib.audit.leakage import watermark, watermarked
 from pu_lib.audit.learning import Ranker, fit_ranker
 from pu_lib.audit.record import Record
@@ -86,7 +86,7 @@ def learn(record: Record, covariates: np.ndarray | None = None) -> tuple[Recalib
         used, guessed = np.clip([first[~result.labeled].mean(), result.prior], 1e-7, 0.9)
         shift = special.logit(guessed) - special.logit(used)
     ranker, learned = fit_ranker(record, _log_odds(first, shift), covariates)
-    recalibration = Recalibration(ranker, shift, min(record.seen.sum() / HANDOVER_VERDICTS, 1))
+    recalibration = Recalibration(ranker, shift, _share(record, first))
     return recalibration, recalibration.mix(first, learned)
 
 
@@ -114,6 +114,17 @@ def posterior_given(record: Record, posterior: np.ndarray, covariates: np.ndarra
     log_odds = learn(record, covariates)[1]
     offset = _offset(record, log_odds, record.expected(posterior))
     return np.where(record.unchecked, special.expit(log_odds + offset), posterior)
+
+
+def _share(record: Record, first: np.ndarray) -> float:
+    """Return how far the verdicts have taken over.
+
+    A negative that the user picked from far down the list was to be expected, so it counts little.
+    """
+    rows, verdicts = record.design.row[record.seen], record.verdicts[record.seen]
+    is_expected = (record.design.selection[record.seen] == USER) & (verdicts == 0)
+    relative = np.minimum(first[rows] / max(first[record.open].mean(), 1e-15), 1)
+    return min(np.where(is_expected, relative, 1).sum() / HANDOVER_VERDICTS, 1)
 
 
 def _offset(record: Record, log_odds: np.ndarray, hidden: float) -> float:

@@ -56,14 +56,12 @@ def _count(result: Any) -> str:
     )
     if result.prior_was_given:
         return f"That gives a {interval}. It holds the given {prior}, which the probabilities keep."
+    use = f"The probabilities use a prior of {share_text(result.cautious_prior)}."
     if result.conclusive:
-        return (
-            f"So about {hidden}. The prior is {prior}, with a {interval}. The probabilities use "
-            "this prior."
-        )
+        return f"So about {hidden}. The prior is {prior}, with a {interval}. {use}"
     return (
-        f"That does not settle the prior, which has a {interval}. The probabilities use a guess of "
-        f"{prior}, by which {hidden}. Rows that are checked at random narrow the interval."
+        f"That does not settle the prior, which has a {interval}. A guess is that {hidden}. {use} "
+        "Rows that are checked at random narrow the interval."
     )
 
 

@@ -34,13 +34,14 @@ class AuditedResult(PriorResult):
     mean of the posteriors, which use every verdict, and its interval holds at any time of stopping.
     The result is ``conclusive`` if that interval is narrow, by the same rule as any other.
 
-    The first 20 verdicts take over from the labels in equal steps, so until then the prior and the
-    posteriors lean towards the first result's. A given prior stays while the interval holds it.
+    The first 20 verdicts take over from the labels in equal steps, so until then the posteriors and
+    ``cautious_prior`` lean towards the first result's. A given prior stays while the interval holds
+    it, and they leave it gradually.
 
     The ``posterior`` is 0 or 1 on the checked rows. Elsewhere its order and its level have learned
-    from the verdicts, and it adds up to the count. The ``estimator`` and the ``weights`` follow it.
-    If an audit found no positive, the count is 0, but the posteriors allow for half of one. Checked
-    rows say nothing of ``regions`` or ``bias_detected``.
+    from the verdicts, and its mean is ``cautious_prior``. The ``estimator`` and the ``weights``
+    follow it. If an audit found no positive, the count is 0, but the posteriors allow for half of
+    one. Checked rows say nothing of ``regions`` or ``bias_detected``.
 
     Attributes
     ----------
@@ -143,29 +144,30 @@ def conclude_record(record: Record, confidence: float) -> AuditedResult:
         raise ValueError("No row has a verdict, so there is nothing to conclude.")
     result, size = record.result, record.result.unlabeled_size
     method = "audit" if (record.design.selection[record.seen] == AUDIT).all() else "review"
-    estimate, low, high = (min(total / size, 1.0) for total in record.total(confidence))
+    sampled, low, high = (min(total / size, 1.0) for total in record.total(confidence))
     recalibration, log_odds = learn(record)
     if method == "audit":
         first = record.expected(posterior_of(result)) / size
-        estimate += (1 - recalibration.share) * (first - estimate)
+        level = sampled + (1 - recalibration.share) * (first - sampled)
     else:
-        estimate = record.expected(special.expit(log_odds)) / size
+        level = record.expected(special.expit(log_odds)) / size
     findings = record_findings(record, method, exact=low == high)
     gap = max(low - result.prior, result.prior - high, 0) if result.prior_was_given else None
     if gap is not None:
-        estimate = np.clip(estimate, result.prior - RETREAT * gap, result.prior + RETREAT * gap)
+        level = np.clip(level, result.prior - RETREAT * gap, result.prior + RETREAT * gap)
     if gap:
         cause = f"The given prior of {result.prior:g} lies outside the checked rows' interval."
         findings.append(ImplausiblePriorWarning(cause))
     for finding in findings:
         warn(finding)
 
-    # The estimate needs no further caution, since it starts from the first result's cautious prior.
-    prior = float(np.clip(estimate, low, high))
+    # The level needs no further caution, since it starts from the first result's cautious prior.
+    level = float(np.clip(level, low, high))
     values = {field.name: getattr(result, field.name) for field in fields(PriorResult)}
-    values |= vars(conclude(prior, (low, high), fallback=prior))
-    values |= recalibrated_fields(record, recalibration, log_odds, prior * size)
+    values |= vars(conclude(level, (low, high), fallback=level))
+    values |= recalibrated_fields(record, recalibration, log_odds, level * size)
     values |= {
+        "prior": sampled if method == "audit" and gap != 0 else level,
         "method": method,
         "confidence": confidence,
         "prior_was_given": gap == 0,

@@ -86,7 +86,7 @@ def test_recalibrated_posteriors_keep_their_promise(population, distort):
 
 
 @pytest.mark.parametrize("verdict", [False, True])
-@pytest.mark.parametrize("n_rows", [20, 120])
+@pytest.mark.parametrize("n_rows", [1, 120])
 def test_verdicts_that_are_all_alike_leave_doubt_and_the_ranking(population, verdict, n_rows):
     result, _ = population()
     audit = plan_audit(result, n_rows=n_rows, random_state=0)

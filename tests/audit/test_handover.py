@@ -55,7 +55,14 @@ def test_the_first_verdict_starts_from_the_cautious_prior(weak):
     _, s, y, first = weak
     result = next(step_by_step(first, y, "review", 1))
     assert abs(result.posterior - first.posterior)[~s].mean() < 0.02
-    assert f"use a guess of {result.cautious_prior:.3f}" in " ".join(result.summary().split())
+    assert f"use a prior of {result.cautious_prior:.3f}" in " ".join(result.summary().split())
+
+
+def test_negatives_from_the_bottom_of_the_list_change_little(weak):
+    _, _, y, first = weak
+    review = Review.from_result(first)
+    review.record(np.argsort(np.where(y, 2, first.posterior))[:30], np.zeros(30))
+    assert review.result.prior == pytest.approx(first.cautious_prior, rel=0.2)
 
 
 def test_a_given_prior_stays_until_verdicts_refute_it(population):
