@@ -8,9 +8,12 @@ import numpy as np
 from scipy import special
 
 from pu_lib.audit.betting import ODDS_RATIOS
+from pu_lib.audit.design import RANKED
 from pu_lib.audit.record import Record
 
 N_PLANS, N_TOTALS = 40, 16
+# The hit rate falls as a power of the depth in the ranking, which counts from FIRST_DEPTH.
+FIRST_DEPTH, SLOWEST_POWER, FASTEST_POWER = 20, 1.5, 3
 
 
 class ChecksNeeded(NamedTuple):
@@ -42,8 +45,12 @@ def forecast_checks(
     """
     expected = np.where(record.seen, record.verdicts, posterior[record.design.row])
     bets = Record(record.result, record.design, expected).bets(record.open)
-    found = expected.sum() + np.r_[0, posterior[ranked].cumsum()]
-    n_ranked = np.unique((np.linspace(0, 1, N_PLANS) ** 2 * len(ranked)).astype(int))
+    estimates = bets.verdict * bets.pool + bets.outside  # Of all the positives, by each random row.
+    sampled = estimates.mean() - expected.sum() if len(estimates) else 0.0
+    found = expected.sum() + np.r_[0, _yields(record, posterior[ranked], sampled).cumsum()]
+    # Every ranking gets a trial, whatever its posteriors promise.
+    trial = np.clip(FIRST_DEPTH - (record.design.selection == RANKED).sum(), 0, len(ranked))
+    n_ranked = np.unique((np.linspace(0, 1, N_PLANS) ** 2 * len(ranked)).astype(int).clip(trial))
     start, pool = found[n_ranked], len(ranked) - n_ranked
     rate = (found[-1] - start) / np.maximum(pool, 1)
     totals = np.linspace(found[0], found[-1], N_TOTALS) / recall + 0.5
@@ -67,6 +74,22 @@ def forecast_checks(
     return ChecksNeeded(int(n_ranked[best] + (~record.seen).sum()), int(n_random[best]))
 
 
+def _yields(record: Record, posterior: np.ndarray, sampled: float) -> np.ndarray:
+    """Keep the posteriors of the rows that are left in line with the recent hit rate by rank.
+
+    They are least reliable in the tail, which decides when to turn to random rows. Those may show
+    positives that the ranking has put last: by them alone, ``sampled`` positives are left.
+    """
+    hits = record.verdicts[record.seen & (record.design.selection == RANKED)]
+    recent, depth = hits[2 * len(hits) // 3 :], len(hits) + FIRST_DEPTH
+    rate = (recent.sum() + 0.5) / (len(recent) + 1)
+    fall = depth / (depth + len(recent) / 2 + np.arange(len(posterior)))
+    most = max(rate * np.sum(fall**SLOWEST_POWER), sampled)
+    if len(hits) and posterior.sum() > most:
+        posterior = posterior * most / posterior.sum()
+    return np.maximum(posterior, rate * fall**FASTEST_POWER)
+
+
 def _log_growth(
     n_random: np.ndarray, pool: np.ndarray, rate: np.ndarray, excess: np.ndarray
 ) -> np.ndarray:
@@ -78,7 +101,5 @@ def _log_growth(
     level = 1 - (1 - ODDS_RATIOS) * rate
     shift, rest = (1 - ODDS_RATIOS) * excess / level, pool - n_random + 1
     falling = special.gammaln(pool + 1) - special.gammaln(rest)
-    shifted = special.gammaln(np.maximum(pool + 1 - shift, 1)) - special.gammaln(
-        np.maximum(rest - shift, 1)
-    )
+    shifted = np.subtract(*special.gammaln(np.maximum([pool + 1 - shift, rest - shift], 1)))
     return n_random * (rate * np.log(ODDS_RATIOS) - np.log(level)) + falling - shifted

@@ -332,7 +332,8 @@ class Review:
     def checks_needed(self, recall: float, *, confidence: float = 0.95) -> ChecksNeeded:
         """Forecast how many more checks it takes until :meth:`least_recall` reaches ``recall``.
 
-        This is no guarantee: it takes the present posteriors to be right. Ask again as they learn.
+        This is no guarantee. It goes by the present posteriors, as far as the recent hit rate bears
+        them out, so ask again as they learn.
 
         Parameters
         ----------

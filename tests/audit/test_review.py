@@ -224,6 +224,7 @@ def test_new_rows_are_not_promised_what_only_the_cleared_top_holds():
         (lambda review: review.record([1, 1], [True, False]), "both positive and negative: 1"),
         (lambda review: review.record([1], ["yes"]), "These are not: 'yes'"),
         (lambda review: review.most_remaining(confidence=95), "confidence must"),
+        (lambda review: review.next_rows(recall=90), "recall must"),
         (lambda review: review.checks_needed(90), "recall must"),
         (lambda review: Review.from_scores([0.1, np.nan]), "no missing value"),
         (lambda review: Review.from_scores(np.ones((5, 2))), "second column"),

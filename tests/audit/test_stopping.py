@@ -8,6 +8,8 @@ from scipy import stats
 
 from pu_lib import Review, plan_audit
 from pu_lib.audit.betting import ODDS_RATIOS, Bets
+from pu_lib.audit.forecast import _log_growth
+from pu_lib.exceptions import RecallOutOfReachWarning
 
 
 def ranked_list(n_rows, share, shift, seed=0):
@@ -139,3 +141,61 @@ def test_the_forecast_is_about_the_real_cost(population):
         ratios.append((review.n_checked - 100) / plan.total)
         assert review.checks_needed(0.8).total == 0
     assert 0.75 < np.median(ratios) < 1.33
+
+
+def test_the_forecasts_closed_form_is_the_product_of_its_bets():
+    steps, rate = np.arange(300), 0.02
+    bets = Bets(np.full(300, rate), 1000 - steps, rate * steps)
+    closed = _log_growth(np.array([300]), np.array([1000]), np.array([rate]), np.array([15]))
+    assert closed.ravel() == pytest.approx(np.log(bets.factors(1000 * rate + 15)).sum(axis=1))
+
+
+def run_to(recall, scores, verdicts, n_rows=40, seed=0, **options):
+    review = Review.from_scores(scores, random_state=seed)
+    while len(rows := review.next_rows(n_rows, recall=recall, **options)):
+        review.record(rows, verdicts[rows])
+    return review
+
+
+@pytest.mark.parametrize(
+    "distort", [lambda p: p, lambda p: p / 1e6, lambda p: 0.99 + p / 100], ids=["as is", "0", "1"]
+)
+def test_a_wanted_recall_costs_about_as_much_as_the_best_turn_to_random_rows(distort):
+    scores, y = ranked_list(1500, 0.08, 3)
+
+    def cost_of_turning_after(n_ranked, seed):
+        review = Review.from_scores(scores, random_state=seed)
+        check(review, y, n_ranked, 0)
+        while review.least_recall() < 0.8:
+            check(review, y, 40, 1)
+        return review.n_checked
+
+    best = min(np.mean([cost_of_turning_after(n, k) for k in range(3)]) for n in (120, 240, 400))
+    reviews = [run_to(0.8, distort(stats.norm.cdf(scores - 2)), y, seed=k) for k in range(3)]
+    assert all(review.least_recall() >= 0.8 for review in reviews)
+    assert np.mean([review.n_checked for review in reviews]) < 1.3 * best
+
+
+def test_rounds_of_one_row_do_as_well_as_large_ones():
+    scores, y = ranked_list(400, 0.2, 4)
+    assert run_to(0.7, scores, y, 1).n_checked <= 1.1 * run_to(0.7, scores, y, 30).n_checked
+    review = Review.from_scores(scores, random_state=0)
+    for _ in range(20):
+        check(review, y, 1, None)
+    assert (review.to_table()["selection"] == "random").sum() == 4
+
+
+def test_the_loop_stops_at_the_first_round_that_shows_the_recall_with_its_confidence():
+    review = run_to(0.8, *ranked_list(1000, 0.1, 3), random_share=0.5, confidence=0.99)
+    before, after = review.history(confidence=0.99)["least_recall"][-2:]
+    assert before < 0.8 <= after and review.n_left
+
+
+def test_skipped_rows_end_the_loop_only_if_they_put_the_recall_out_of_reach():
+    scores, y = ranked_list(1500, 0.1, 4)
+    assert run_to(0.8, scores, np.where(np.arange(1500) % 100, y, np.nan)).least_recall() >= 0.8
+    with pytest.warns(RecallOutOfReachWarning):
+        review = run_to(0.8, scores, np.where(np.arange(1500) % 3, y, np.nan))
+    assert review.n_left > 300 and review.n_found > 0.6 * y.sum()
+    review.record(review.pending_rows, y[review.pending_rows])
+    assert review.least_recall() >= 0.8 or len(review.next_rows(recall=0.8))
