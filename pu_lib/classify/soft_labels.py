@@ -43,7 +43,8 @@ def soft_label_weights(result: PriorResult) -> np.ndarray:
     An unlabeled row is split by its posterior. Neither part is quite zero, so that a prior of 0 or
     1 still leaves two classes to rank.
     """
-    positive = np.where(result.labeled, 1.0, np.clip(result.posterior, MARGIN, 1 - MARGIN))
+    posterior = np.asarray(result.posterior)
+    positive = np.where(result.labeled, 1.0, np.clip(posterior, MARGIN, 1 - MARGIN))
     return result.corrected_weights[:, None] * np.column_stack([1 - positive, positive])
 
 

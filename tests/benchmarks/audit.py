@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from pu_lib import estimate_prior, plan_audit
 
 N_ROWS, AUDITS = 100_000, 50
-MOST_SHARE_OF_FIT = 0.5  # As for a review's round, since both learn a ranking from the verdicts.
+MOST_TIMES_PEER = 20  # Ours also gives an interval, and learns from the columns.
 
 
 def ours(result, audit, verdicts):
@@ -41,7 +41,7 @@ if __name__ == "__main__":
     X, y = rng.normal(size=(N_ROWS, 6)), rng.random(N_ROWS) < 0.15
     X[:, :3] += y[:, None]
     s = y & (rng.random(N_ROWS) < np.where(X[:, 3] > 0, 0.5, 0.1))
-    result, fit_seconds = cpu_seconds(partial(estimate_prior, X, s, random_state=0))
+    result = estimate_prior(X, s, random_state=0)
     seconds, error = measure(ours, result, y)
     peer_seconds, peer_error = measure(platt_scaling, result, y)
     row = compared(
@@ -52,6 +52,5 @@ if __name__ == "__main__":
         quality=f"promised hit rate at the top off by {error:.3f} against {peer_error:.3f}",
     )
     record("audit", [row])
-    print(f"Concluding took {seconds / fit_seconds:.0%} of the first fit.")
-    if seconds > MOST_SHARE_OF_FIT * fit_seconds:
-        sys.exit(f"That is above {MOST_SHARE_OF_FIT:.0%}.")
+    if seconds > MOST_TIMES_PEER * peer_seconds:
+        sys.exit(f"That is over {MOST_TIMES_PEER} times the peer's time.")
