@@ -17,7 +17,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, special
 from sklearn import config_context
 from sklearn.kernel_approximation import Nystroem
 from sklearn.utils import _safe_indexing
@@ -33,6 +32,7 @@ from pu_lib.scoring.learners import (
     Member,
     gaussian_kernel,
     grow_tree,
+    ridge_logistic,
     shrunken_values,
     tree_scores,
 )
@@ -54,7 +54,6 @@ FIRST_SLOPE, REFITTED_SLOPE, VERDICTS_SLOPE, WORDS_SLOPE, SLOPE_SPREAD = 0.5, 0.
 SPREAD_BESIDE_TEXT = 0.1  # Of the other slopes, where the text alone tells the positives.
 LONE_SLOPE_SPREAD = 0.7
 LEVEL_SPREAD, LINEAR_SPREAD, KERNEL_SPREAD = 2.0, 0.6, 1.5
-NEWTON_STEPS = 100
 
 
 class Term(NamedTuple):
@@ -140,7 +139,8 @@ def fit_ranker(
     features = np.c_[np.full(len(rows), LEVEL_SPREAD), (scores[rows] - centre) * spreads]
     if smooth and views:
         features = np.c_[features, smooth.features(views.points[rows])]
-    fitted = _posterior_mode(features, known[rows], level + scores[rows] @ slopes)
+    weight, penalty = np.ones(len(rows)), np.ones(features.shape[1])  # A standard normal prior.
+    fitted = ridge_logistic(features, known[rows], weight, penalty, level + scores[rows] @ slopes)
     change = fitted[1 : 1 + len(slopes)] * spreads
     intercept = level + LEVEL_SPREAD * fitted[0] - centre @ change
     models = [term.of_new_rows for term in terms]
@@ -239,27 +239,3 @@ def _text(record: Record, documents: Any, folds: np.ndarray, rng: np.random.Rand
 def _text_scores(model: TextModel, views: Views) -> np.ndarray:
     assert views.documents
     return TEXT_SLOPE * model(views.documents)
-
-
-def _posterior_mode(features: np.ndarray, verdicts: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """Fit a logistic regression whose coefficients have a standard normal prior.
-
-    scikit-learn's takes no offset, and refuses verdicts that are all alike.
-    """
-
-    def loss(coefficients: np.ndarray) -> float:
-        margins = (2 * verdicts - 1) * (offset + features @ coefficients)
-        return coefficients @ coefficients / 2 - special.log_expit(margins).sum()
-
-    coefficients = np.zeros(features.shape[1])
-    for _ in range(NEWTON_STEPS):
-        fitted = special.expit(offset + features @ coefficients)
-        gradient = (fitted - verdicts) @ features + coefficients
-        hessian = (features.T * fitted * (1 - fitted)) @ features + np.eye(len(coefficients))
-        step = linalg.cho_solve(linalg.cho_factor(hessian), gradient)
-        if gradient @ step < 1e-6:
-            break
-        while loss(coefficients - step) > loss(coefficients):
-            step /= 2
-        coefficients = coefficients - step
-    return coefficients

@@ -23,8 +23,8 @@ GUESSED_PRIOR = 0.05  # The mean of the first posteriors, until verdicts set the
 class Ranking(LocalPrior):
     """The default estimator's scores alone, for which one labeled row is enough."""
 
-    def _checked_inputs(self, X: Table, y: ArrayLike) -> tuple[Any, np.ndarray]:
-        return self._fit_inputs(X, y)
+    def _checked_inputs(self, X: Table, y: ArrayLike, negatives: Any) -> tuple[Any, np.ndarray]:
+        return self._fit_inputs(X, y, negatives=negatives)
 
     def _fit(self, Z: Matrix, labeled: np.ndarray, table: Any = None, **by_row: Any) -> None:
         self.rows_, self.threshold_ = read_row_facts(table, labeled, **by_row), 0.5
@@ -34,7 +34,7 @@ class Ranking(LocalPrior):
         is_negative = False if self.rows_.negatives is None else self.rows_.negatives
         self.posterior_ = np.select([labeled, is_negative], [1.0, 0.0], self._curve(log_odds))
 
-    def _posterior(self, log_odds: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def _posterior(self, log_odds: np.ndarray, points: np.ndarray, Z: Matrix) -> np.ndarray:
         return self._curve(log_odds)
 
 

@@ -33,8 +33,9 @@ from pu_lib.exceptions import (
 )
 from pu_lib.inputs import PUInputMixin, check_prior
 from pu_lib.inputs.checks import check_size
-from pu_lib.inputs.labels import refuse_recoded_labels
+from pu_lib.inputs.labels import labels_and_classes, refuse_recoded_labels
 from pu_lib.inputs.pipelines import reads_own_columns
+from pu_lib.inputs.rows import align_rows
 from pu_lib.prior import PriorResult, estimate_prior
 from pu_lib.scoring.calibration import Sigmoid, fit_sigmoid, offset_for_mean
 from pu_lib.scoring.coordinates import TargetEncoding
@@ -174,12 +175,14 @@ class CalibratedPUClassifier(PUInputMixin, ClassifierMixin, BaseEstimator):
         if result is None:
             refuse_recoded_labels(y, self.pos_label)
         with collect_warnings(reissue=True) as self.findings_:
-            Z, labeled = self._fit_inputs(X, y, self.estimator)
+            if result is not None:
+                labeled = labels_and_classes(align_rows(X, y, "s"), self.pos_label)[0]
+                _check_result(result, X, labeled, options)
+                negatives = result.negatives
+            Z, labeled = self._fit_inputs(X, y, self.estimator, negatives)
             table = self._own_table(X)
             if result is None:
                 result = self._estimate(table, labeled, options)
-            else:
-                _check_result(result, X, labeled, options)
             if result.posterior is None:  # The papers' methods give only a prior.
                 own = self._estimate(table, labeled, {"prior": result.prior})
                 result = replace(result, posterior=own.posterior, weights=own.weights)

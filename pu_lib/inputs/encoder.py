@@ -152,6 +152,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self._check_new_rows(Z[:, : len(self._sources)], *self._limits)
         return self._completed(Z, typed)
 
+    def count_values(self, Z: Matrix) -> np.ndarray:
+        """Return how many of the columns in use have a value, for each row of features."""
+        flags = Z[:, len(self._sources) : len(self._sources) + len(self._flagged)]
+        return len(self._plans or self._sources) - np.asarray(flags.sum(axis=1)).ravel()
+
     def category_codes(self, X: Table, n_rows: int) -> NDArray[np.intp]:
         """Return codes from 0 up, for each column with too many categories to one-hot encode."""
         plans = {j: plan for j, plan in self._plans.items() if plan.all_levels}

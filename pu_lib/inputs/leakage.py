@@ -9,6 +9,7 @@ from scipy import sparse
 
 from pu_lib.aliases import Matrix
 from pu_lib.inputs.checks import sample_of
+from pu_lib.inputs.rows import RowFacts
 
 # A feature is suspect if at least the first share of the labeled rows lie beyond all but the
 # second share of the unlabeled ones. Hidden positives would lie there too, if there were any.
@@ -18,13 +19,15 @@ MAX_FEATURES = 2_000  # Of a sparse table.
 MAX_UNLABELED = 0.02  # For each labeled row, beyond the cut of a feature that records the label.
 
 
-def find_leaks(Z: Matrix, labeled: np.ndarray) -> Iterator[tuple[int, bool]]:
+def find_leaks(Z: Matrix, facts: RowFacts) -> Iterator[tuple[int, bool]]:
     """Yield each feature in which one cut all but separates the labeled rows.
 
     With it comes whether the feature surely records the label. If not, it may be a strong predictor
-    in a table where most positives are labeled, and leaving it out would ruin the ranking.
+    in a table where most positives are labeled, and leaving it out would ruin the ranking. Known
+    negatives play no part: a column that records the checking has values on them too.
     """
-    ours, rest = (Z[sample_of(np.flatnonzero(rows))] for rows in (labeled, ~labeled))
+    sides = facts.labeled, ~facts.labeled & (facts.open_weight > 0)
+    ours, rest = (Z[sample_of(np.flatnonzero(rows))] for rows in sides)
     features = np.arange(0 if sparse.issparse(Z) else Z.shape[1])
     if not isinstance(ours, np.ndarray) and not isinstance(rest, np.ndarray):
         # Only a feature that is often set can separate many rows.
@@ -41,12 +44,12 @@ def find_leaks(Z: Matrix, labeled: np.ndarray) -> Iterator[tuple[int, bool]]:
             log_p = beyond * np.log((beyond + n_tail + 1) / (beyond + len(rest) + 1))
             suspect = (beyond >= share * len(ours)) & (log_p < np.log(P_VALUE / Z.shape[1]))
             for j in np.flatnonzero(suspect):
-                yield int(features[j]), _records_label(sign * _column(Z, features[j]), labeled)
+                values = sign * _column(Z, features[j])
+                yield int(features[j]), _records_label(values[sides[0]], values[sides[1]])
 
 
-def _records_label(values: np.ndarray, labeled: np.ndarray) -> bool:
+def _records_label(ours: np.ndarray, rest: np.ndarray) -> bool:
     """Tell whether hardly an unlabeled row reaches the labeled ones, or leaves its usual value."""
-    ours, rest = values[labeled], values[~labeled]
     usual = np.median(rest)
     is_apart = (rest >= np.quantile(ours, 0.05)).sum() <= MAX_UNLABELED * len(ours)
     return bool(is_apart or (rest > usual).sum() <= MAX_UNLABELED * (ours > usual).sum())

@@ -25,7 +25,7 @@ from pu_lib.inputs.encoder import TableEncoder, as_table
 from pu_lib.inputs.labels import labels_and_classes
 from pu_lib.inputs.leakage import find_leaks
 from pu_lib.inputs.pipelines import dropped_columns, named_columns, reads_own_columns
-from pu_lib.inputs.rows import align_rows
+from pu_lib.inputs.rows import RowFacts, align_rows, read_row_facts
 
 
 class PUInputMixin:
@@ -49,7 +49,9 @@ class PUInputMixin:
     # The papers' methods are kept as published, and only warn of such a column.
     _drops_leaking_columns = False
 
-    def _fit_inputs(self, X: Table, y: ArrayLike, model: Any = None) -> tuple[Any, np.ndarray]:
+    def _fit_inputs(
+        self, X: Table, y: ArrayLike, model: Any = None, negatives: ArrayLike | None = None
+    ) -> tuple[Any, np.ndarray]:
         """Return the unscaled, finite features (perhaps ``X`` itself), and the labeled rows.
 
         Columns that the ``model``'s pipeline drops play no part.
@@ -66,14 +68,13 @@ class PUInputMixin:
         self.classes_, self.positive_class_ = np.sort(classes), classes[1]
         self._blanks: dict[int, Any] = {}
         Z = self._encode_without(table, dropped_columns(model, table, labeled))
-        return self._checked_for_leaks(table, Z, labeled), labeled
+        facts = read_row_facts(X, labeled, groups=None, sample_weight=None, negatives=negatives)
+        return self._checked_for_leaks(table, Z, facts), labeled
 
-    def _encode_without(
-        self, table: Any, positions: Sequence[int], *, leak: bool = False
-    ) -> Matrix:
+    def _encode_without(self, table: Any, positions: Sequence[int]) -> Matrix:
         """Fit the encoder, with these columns made constant so that the others keep their place.
 
-        A DataFrame's features go by name, so its columns that ``leak`` get no feature at all.
+        A DataFrame's features go by name, so there they get no feature at all.
         """
         for position in positions:
             self._blanks[position] = 0.0
@@ -82,14 +83,14 @@ class PUInputMixin:
                 self._blanks[position] = values.array[[values.notna().argmax()]]
         # A user's global choice of pandas output must not reach the numerical code.
         self.encoder_ = TableEncoder().set_output(transform="default")
-        Z = self.encoder_.fit_transform(self._blanked(table), without=positions if leak else ())
+        Z = self.encoder_.fit_transform(self._blanked(table), without=positions)
         self.encoder_.left_out_ += map(self.encoder_.column_name, self._blanks)
         return Z
 
-    def _checked_for_leaks(self, table: Any, Z: Matrix, labeled: np.ndarray) -> Matrix:
+    def _checked_for_leaks(self, table: Any, Z: Matrix, facts: RowFacts) -> Matrix:
         """Leave out the columns that record the label, and warn of those that may."""
         encoder, declared = self.encoder_, declared_columns(table)
-        leaks = [(encoder.source(feature), sure) for feature, sure in find_leaks(Z, labeled)]
+        leaks = [(encoder.source(feature), sure) for feature, sure in find_leaks(Z, facts)]
         dropped = {j for j, sure in leaks if sure and encoder.column_name(j) not in declared}
         # If every column separates the labeled rows, then the classes do, and nothing is hidden.
         n_used = self.encoder_.n_features_in_ - len(set(encoder.left_out_))
@@ -106,7 +107,7 @@ class PUInputMixin:
                 )
             )
             with collect_warnings():  # They were given for the whole table.
-                Z = self._encode_without(table, sorted(dropped), leak=True)
+                Z = self._encode_without(table, sorted(dropped))
         if suspects := sorted({j for j, _ in leaks} - dropped):
             warn(
                 LabelLeakageWarning(

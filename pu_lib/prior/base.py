@@ -42,13 +42,13 @@ class BasePriorEstimator(PUInputMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _validated_fit(self, X: Table, y: ArrayLike, **options: Any) -> Self:
         with collect_warnings(reissue=True) as self.findings_:
-            Z, self.labeled_ = self._checked_inputs(X, y)
+            Z, self.labeled_ = self._checked_inputs(X, y, options.get("negatives"))
             self._fit(Z, self.labeled_, **options)
         self.warnings_ = tuple(map(str, self.findings_))
         return self
 
-    def _checked_inputs(self, X: Table, y: ArrayLike) -> tuple[Any, np.ndarray]:
-        Z, labeled = self._fit_inputs(X, y)
+    def _checked_inputs(self, X: Table, y: ArrayLike, negatives: Any) -> tuple[Any, np.ndarray]:
+        Z, labeled = self._fit_inputs(X, y, negatives=negatives)
         if labeled.sum() < MIN_LABELED:
             raise ValueError(
                 "Estimating a prior takes at least five labeled rows, "

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 MAX_RATIO = 6.0  # Of a conclusive interval's high end to its low end.
-MAX_WIDTH = 0.55  # A large prior passes that test with almost any interval.
+MAX_WIDTH = 0.6  # A large prior passes that test with almost any interval.
+SMALL_WIDTH = 0.02  # So narrow an interval settles the prior even if it starts at 0.
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,6 @@ def conclude(prior: float, interval: tuple[float, float], *, fallback: float) ->
     one is never less conclusive.
     """
     low, high = interval
-    conclusive = bool(high <= MAX_RATIO * low and high - low <= MAX_WIDTH)
+    conclusive = bool(high - low <= np.clip((MAX_RATIO - 1) * low, SMALL_WIDTH, MAX_WIDTH))
     cautious_prior = prior if conclusive else min(prior, max(fallback, low))
     return Conclusion(prior, interval, conclusive, cautious_prior)

@@ -132,8 +132,8 @@ class PriorResult:
 
     @property
     def n_unlabeled(self) -> int:
-        """The number of unlabeled rows."""
-        return len(self.labeled) - self.n_labeled
+        """The number of unlabeled rows, apart from any that have no weight."""
+        return int(np.count_nonzero(self.row_weights[~self.labeled]))
 
     @property
     def unlabeled_size(self) -> float:

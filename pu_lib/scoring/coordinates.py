@@ -36,17 +36,17 @@ class NormalScores:
         self._components = None
         if sparse.issparse(Z):
             self._reduce(sparse.csr_array(Z), settings, seed)
-        self._knots = [_knots(column, settings) for column in self._columns(Z).T]
+        self.knots = [_knots(column, settings) for column in self._columns(Z).T]
         return self
 
     def transform(self, Z: Matrix, columns: np.ndarray | None = None) -> np.ndarray:
         """Return the rows' coordinates, or some of them. Each has mean 0 and variance 1."""
-        columns = np.arange(len(self._knots)) if columns is None else columns
+        columns = np.arange(len(self.knots)) if columns is None else columns
         points = np.empty((Z.shape[0], len(columns)), dtype=np.float32)
         for batch in batches(Z.shape[0]):
             values = self._columns(Z[batch])
             for place, column in enumerate(columns):
-                points[batch, place] = np.interp(values[:, column], *self._knots[column])
+                points[batch, place] = np.interp(values[:, column], *self.knots[column])
         return points
 
     def _reduce(self, Z: sparse.csr_array, settings: ScoringSettings, seed: int) -> None:

@@ -42,7 +42,6 @@ class Committee:
     columns: np.ndarray
     encoding: TargetEncoding
     learners: list[Learner]
-    importances: np.ndarray
     margin: float
 
     def log_odds(
@@ -143,18 +142,15 @@ def _fit_committee(
     kernel = gaussian_kernel(landmarks, settings, seed)
 
     training, learners = Training(points, labeled, folds, visible), []
-    importances = np.zeros(rows.points.shape[1])
     for weight in weightings:
         training = replace(training, weight=weight[kept])
-        forest, importance = fit_forest(training, for_trees, settings, seed, n_jobs)
-        importances[columns] += importance[: len(columns)] / len(weightings)
         learners += [
-            forest,
+            fit_forest(training, for_trees, settings, seed, n_jobs),
             fit_boosting(training, for_boosting, settings, seed),
             fit_logistic(training, for_logistic, ridge=settings.kernel_ridge, kernel=kernel),
             fit_logistic(training, for_logistic, ridge=settings.linear_ridge),
         ]
-    return Committee(columns, encoding, learners, importances, settings.probability_margin)
+    return Committee(columns, encoding, learners, settings.probability_margin)
 
 
 def _folds_left_out(

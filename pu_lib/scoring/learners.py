@@ -18,13 +18,14 @@ from scipy import linalg
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeRegressor
 
 from pu_lib.aliases import Seed
+from pu_lib.scoring.calibration import clipped_logit
 from pu_lib.scoring.settings import ScoringSettings
 
 MAX_NEWTON_STEPS, NEWTON_DECREMENT = 50, 1e-3
+ROUGH = 5.0  # The decrement at which a fit is close enough to start the members from.
 
 #: From rows' features to their probabilities of a label, with a column for each variant.
 Member = Callable[[np.ndarray], np.ndarray]
@@ -63,8 +64,8 @@ class Learner:
 
 def fit_forest(
     rows: Training, left_out: np.ndarray, settings: ScoringSettings, seed: int, n_jobs: int | None
-) -> tuple[Learner, np.ndarray]:
-    """Grow extremely randomised trees, and return them with the columns' importances.
+) -> Learner:
+    """Grow extremely randomised trees.
 
     One variant scores by the leaves, which suits classes that separate. The other shrinks each
     split towards its parent (Agarwal et al. 2022), which suits weak features.
@@ -78,9 +79,7 @@ def fit_forest(
         partial(tree_scores, tree, np.c_[tree.value.ravel(), shrunken_values(tree, settings)])
         for tree in trees
     ]
-    importances = np.mean([tree.compute_feature_importances() for tree in trees], axis=0)
-    # Rounding can leave a split that gains nothing with a negative importance.
-    return Learner(members, left_out, n_variants=2), np.fmax(importances, 0)
+    return Learner(members, left_out, n_variants=2)
 
 
 def _bagged_tree(rows: Training, allowed: np.ndarray, settings: ScoringSettings, seed: int) -> Any:
@@ -179,8 +178,10 @@ def fit_logistic(
     """
     prepare = partial(_design, kernel)
     design, labels = prepare(rows.points), rows.labeled[:, None]
-    start = ridge_logistic(design[:, :-1], rows.labeled, rows.weight, ridge)
-    penalty = np.r_[np.full(len(start) - 1, ridge), 1e-3]
+    penalty = np.r_[np.full(design.shape[1] - 1, ridge), 1e-3]
+    level = clipped_logit(np.average(rows.labeled, weights=rows.weight), 1e-6)
+    start = ridge_logistic(design, rows.labeled, rows.weight, penalty, level, tolerance=ROUGH)
+    start[-1] += level
     probability = expit(design @ start)
     scaled = design * np.sqrt(rows.weight * probability * (1 - probability))[:, None]
     grams = [part.T @ part for part in (scaled[out[rows.folds]] for out in left_out)]
@@ -202,15 +203,36 @@ def fit_logistic(
 
 
 def ridge_logistic(
-    features: np.ndarray, labels: np.ndarray, weight: np.ndarray, ridge: float
+    design: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray,
+    penalty: np.ndarray,
+    offset: np.ndarray,
+    *,
+    tolerance: float = 1e-6,
 ) -> np.ndarray:
-    """Return the coefficients, and last the intercept."""
-    # The tolerance is on the mean gradient, which is small where one label is rare.
-    tolerance = 0.01 * min(labels.mean(), 1 - labels.mean())
-    model = LogisticRegression(solver="newton-cholesky", tol=tolerance)
-    # The penalty's argument differs between versions of scikit-learn. The weights can carry it.
-    model.fit(features, labels, weight / ridge)
-    return np.r_[model.coef_[0], model.intercept_]
+    """Return the coefficients, by Newton's method.
+
+    scikit-learn's takes no offset, refuses targets that are all alike, and is slower.
+    """
+
+    def loss(coef: np.ndarray) -> float:
+        log_odds = offset + design @ coef
+        return penalty @ coef**2 / 2 + weight @ (np.logaddexp(0, log_odds) - target * log_odds)
+
+    coef = np.zeros(design.shape[1])
+    least = loss(coef)
+    for _ in range(MAX_NEWTON_STEPS):
+        fitted = expit(offset + design @ coef)
+        gradient = (weight * (fitted - target)) @ design + penalty * coef
+        scaled = design * np.sqrt(weight * fitted * (1 - fitted))[:, None]
+        step = linalg.cho_solve(linalg.cho_factor(scaled.T @ scaled + np.diag(penalty)), gradient)
+        if gradient @ step < tolerance:
+            return coef - step
+        while (reached := loss(coef - step)) > least:
+            step /= 2
+        coef, least = coef - step, reached
+    return coef
 
 
 def gaussian_kernel(points: np.ndarray, settings: ScoringSettings, seed: int) -> Nystroem:

@@ -49,12 +49,13 @@ class Views:
 class Scores:
     """The training rows' out-of-fold log odds, and the coordinates in which to partition them.
 
-    ``duplicates`` numbers the identical rows, and ``groups`` those that were held out together.
+    ``knots`` pairs some of each column's values with their coordinates. ``duplicates`` numbers the
+    identical rows, and ``groups`` those that were held out together.
     """
 
     log_odds: np.ndarray
     points: np.ndarray
-    importances: np.ndarray
+    knots: list[tuple[np.ndarray, np.ndarray]]
     duplicates: np.ndarray
     groups: np.ndarray
 
@@ -133,7 +134,6 @@ def fit_scorer(
                 seed,
                 n_jobs,
             )
-        importances = np.mean([committee.importances for committee in model.committees], axis=0)
         if features.documents:
             large = folds % settings.n_large_folds
             blend, raw = blend_with_text(
@@ -144,7 +144,7 @@ def fit_scorer(
         model, raw = cross_fit_classifier(
             classifier, features.table, labeled, folds, rng, n_jobs=n_jobs
         )
-        raw, importances = clipped_logit(raw, settings.probability_margin), np.ones(len(columns))
+        raw = clipped_logit(raw, settings.probability_margin)
 
     points = points[:, agreed]
     is_reduced = classifier is None and points.shape[1] < Z.shape[1] and not features.codes.size
@@ -155,7 +155,8 @@ def fit_scorer(
     )
     margin = settings.probability_margin
     scorer = Scorer(normal_scores, columns, agreed, model, sigmoid, margin, blend)
-    return scorer, Scores(sigmoid.log_odds(raw), points, importances[agreed], duplicates, groups)
+    knots = [normal_scores.knots[column] for column in columns[agreed]]
+    return scorer, Scores(sigmoid.log_odds(raw), points, knots, duplicates, groups)
 
 
 def _thinning(

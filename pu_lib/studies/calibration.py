@@ -47,16 +47,16 @@ KINDS_EVERY, KINDS_SCAR_SHARE, KINDS_SEVERITY = 4, 0.2, (1.5, 40.0)
 SCARCE_EVERY, SCARCE_SCAR_SHARE, SCARCE_LABELS = 4, 0.6, (10, 120)
 
 
-def calibration_study(*, draws: int = 2400, first_seed: int = 0) -> Study:
+def calibration_study(*, draws: int = 1800, first_seed: int = 0) -> Study:
     """Plan the tasks that the default estimator's quantile model is trained on.
 
     It needs the ``tables`` extra.
 
     Parameters
     ----------
-    draws : int, default=2400
-        The number of ordinary tasks. A sixth as many more have many rows and few columns, and a
-        fifth as many more have a severe bias.
+    draws : int, default=1800
+        The number of ordinary tasks. Nearly as many more are of four special shapes: long and
+        narrow, severely biased, with kinds that stand apart, and with few labels.
     first_seed : int, default=0
         The tasks have consecutive seeds from this one.
 
@@ -83,9 +83,8 @@ def run_trial(shape: str, seed: int) -> list[Record]:
     facts = RowFacts(sample.s == 1)
     features = Features(sample.X, codes=np.empty((len(sample.s), 0), int))
     _, scores = fit_scorer(features, facts, SETTINGS.scoring, seed=seed)
-    figures: Record = {"prior": sample.prior} | asdict(
-        gather_evidence(scores, facts, SETTINGS, seed)[0]
-    )
+    evidence = gather_evidence(scores, facts, SETTINGS, seed)[0]
+    figures: Record = {"prior": sample.prior} | asdict(evidence)
     for part in ("counts", "traits"):
         figures |= {f"{part}.{name}": value for name, value in figures.pop(part).items()}
     return [task | {name: float(f"{value:.4g}") for name, value in figures.items()}]

@@ -28,7 +28,7 @@ from pu_lib.prior.local.quantile_model import (
 )
 from pu_lib.studies.adam import Adam
 from pu_lib.studies.calibration import stored_evidence
-from pu_lib.studies.sampling.synthetic import FAMILIES
+from pu_lib.studies.sampling.synthetic import FAMILIES, KINDS
 from pu_lib.studies.storage import StudyError, load_results, read_results
 
 N_NETWORKS, N_UNITS, N_STEPS, BATCH = 6, 24, 2000, 256
@@ -59,7 +59,9 @@ def _calibrated_model(name: Labeling, tasks: pd.DataFrame) -> QuantileModel:
     truth, sizes, anchor = map(np.asarray, (tasks.prior, tasks.n_unlabeled, inputs.anchor))
     offsets = to_scale(truth, sizes) - anchor
     # Each synthetic table is new, but a real one recurs.
-    tables = np.where(tasks.table.isin(FAMILIES), tasks.seed, pd.factorize(tasks.table)[0])
+    tables = np.where(
+        tasks.table.isin([*FAMILIES, KINDS]), tasks.seed, pd.factorize(tasks.table)[0]
+    )
     points = np.empty((len(inputs), len(LEVELS)))
     for fold in range(N_FOLDS):
         inside = tables % N_FOLDS == fold

@@ -3,16 +3,19 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import special, stats
+from scipy import stats
+from sklearn.metrics import homogeneity_score
 
-from pu_lib.prior import Evidence, hidden_per_labeled
+from pu_lib.inputs.rows import RowFacts
+from pu_lib.prior import Evidence, LocalPrior, hidden_per_labeled
+from pu_lib.prior.conclusion import conclude
 from pu_lib.prior.local.claim import make_claim
-from pu_lib.prior.local.posterior import capped_exp
+from pu_lib.prior.local.posterior import capped_exp, fit_posterior
 from pu_lib.prior.local.quantile_model import from_scale, stored_model, to_scale
-from pu_lib.prior.local.ratios import ratio_at_best_cut, tilted_ratios
+from pu_lib.prior.local.ratios import ratio_at_best_cut
 from pu_lib.prior.local.settings import SETTINGS
 from pu_lib.scoring.calibration import offset_for_mean
-from pu_lib.studies import load_results
+from pu_lib.studies import load_results, two_kinds_sample
 from pu_lib.studies.quantile_networks import fit_quantile_model, widening_to_cover
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -44,14 +47,13 @@ def test_the_small_sample_factor_removes_the_shortfall():
 def test_any_evidence_gives_an_ordered_conclusion(seed, n_labeled):
     rng, names = np.random.default_rng(seed), stored_model("any").names
     counts = {name: rng.random() ** 3 for name in names[: names.index("anchor")]}
-    traits = dict(
-        zip(("auc", "stray", "unsure", "labeled_per_unlabeled"), rng.random(4), strict=True)
-    )
+    shares = "auc", "silhouette", "labeled_clear", "labeled_doubtful", "labeled_per_unlabeled"
+    traits = dict(zip(shares, rng.random(5), strict=True))
     traits |= {"n_columns": rng.integers(1, 300), "effective_labeled": n_labeled}
     evidence = Evidence(*rng.random(6), n_labeled, 1000, counts=counts, traits=traits)
-    claim, is_biased = make_claim(evidence, [], fair_labels=False, is_coarse=seed % 2 == 1)
+    claim, is_biased = make_claim(evidence, [], fair_labels=False, coarseness=seed % 2 / 2)
     assert 0 <= claim.interval[0] <= claim.cautious_prior <= claim.prior <= claim.interval[1] <= 1
-    assert claim.conclusive == (claim.interval[0] > 0)
+    assert claim.conclusive or claim.interval[0] == 0
     assert claim.conclusive or not is_biased
 
 
@@ -76,17 +78,30 @@ def test_the_best_cut_agrees_with_a_loop():
     assert ratio_at_best_cut(scores, labeled, np.ones(800), 3) == pytest.approx(ratio)
 
 
-def test_the_tilt_follows_a_log_linear_ratio_and_is_level_beyond_its_rows():
+def test_algorithm_1s_partition_finds_a_kind_with_few_labels_in_any_units():
+    sample = two_kinds_sample(bias=0.9, n_labeled=400, n_unlabeled=1000, random_state=0)
+    model = LocalPrior(random_state=0).fit(sample.X * [1e6, 1] + [1e9, 0], sample.s)
+    assert homogeneity_score(sample.cells, model.cells_[:, len(SETTINGS.fine_cells)]) > 0.99
+    assert model.evidence_.counts["kinds_50"] == pytest.approx(0.5, abs=0.12)
+
+
+def test_the_fitted_slope_undoes_scores_that_were_shrunk():
     rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(20_000, 2)), rng.random(20_000) < 0.5
-    labeled = y & (rng.random(20_000) < special.expit(x[:, 0]))
-    ratios = tilted_ratios(x, np.where(y, x[:, 0], -20), labeled, np.ones(20_000), SETTINGS, rng)
-    # The true ratio is exp(-x). The line is fitted to the top half of the labeled rows, and is held
-    # level below them, so that half is all that it can be held to.
-    median = np.median(x[labeled, 0])
-    top = labeled & (x[:, 0] > median)
-    assert np.median(ratios[top] / np.exp(-x[top, 0])) == pytest.approx(1, abs=0.1)
-    assert np.ptp(ratios[x[:, 0] < -2]) == 0
+    log_ratio = rng.normal(-2, 1.5, 20_000)
+    y = rng.random(20_000) < capped_exp(log_ratio)
+    facts = RowFacts(y & (rng.random(20_000) < 0.02))
+    curve = fit_posterior(log_ratio / 2, facts, y[~facts.labeled].mean())
+    assert curve(log_ratio / 2) == pytest.approx(capped_exp(log_ratio), abs=0.02)
+
+
+@seeded
+@given(ends=st.lists(st.floats(0, 1), min_size=5, max_size=5), fallback=st.floats(0, 1))
+def test_a_narrower_interval_is_never_less_conclusive(ends, fallback):
+    low, inner_low, prior, inner_high, high = sorted(ends)
+    wide = conclude(prior, (low, high), fallback=fallback)
+    narrow = conclude(prior, (inner_low, inner_high), fallback=fallback)
+    assert narrow.conclusive >= wide.conclusive
+    assert low <= wide.cautious_prior <= narrow.cautious_prior <= prior
 
 
 @pytest.mark.parametrize("mean", [0.001, 0.3, 0.95])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, f1_score
 
 from pu_lib import CalibratedPUClassifier, PUClassifier, estimate_prior, plan_audit
 from pu_lib.datasets import load_dataset
@@ -45,7 +45,7 @@ def test_with_nothing_hidden_nothing_is_claimed(all_labeled):
     assert not result.conclusive
     assert result.interval[0] == 0 < result.cautious_prior < result.prior < result.interval[1]
     assert not result.bias_detected
-    assert result.posterior[~s].max() <= 0.85
+    assert result.posterior[~s].mean() == pytest.approx(result.cautious_prior)
     report = " ".join(result.summary().split())
     assert report.startswith("The data do not settle how many positives are hidden. Between 0 and")
     assert "plan_audit" in report
@@ -56,10 +56,8 @@ def test_with_nothing_hidden_nothing_is_claimed(all_labeled):
 def test_with_nothing_hidden_every_classifier_holds_back(all_labeled, kind):
     X, s, result = all_labeled
     model = kind(random_state=0).fit(X, s) if kind else result.estimator
-    # The cautious prior is low but not 0, so the few rows that look most positive are still called.
-    on_the_estimate = np.mean(result.posterior[~s] > 0.5)
-    assert model.predict(X[~s]).mean() < min(on_the_estimate / 5, 0.03)
-    assert model.threshold_ > (0 if kind is PUClassifier else 0.5)
+    # The SCAR estimate is low but not 0, so the few rows that look most positive are still called.
+    assert model.predict(X[~s]).mean() < 0.03
 
 
 def test_weak_columns_that_raise_the_estimate_do_not_raise_the_predictions():
@@ -67,7 +65,7 @@ def test_weak_columns_that_raise_the_estimate_do_not_raise_the_predictions():
     y = rng.random(3000) < 0.3
     X, s = rng.normal(0.3 * y[:, None], size=(3000, 2)), y & (rng.random(3000) < 0.5)
     model = CalibratedPUClassifier(random_state=0).fit(X, s)
-    assert model.prior_ > 3 * y[~s].mean()
+    assert model.result_.prior > 3 * y[~s].mean()
     assert np.mean(model.predict(X[~s]) != y[~s]) < y[~s].mean() + 0.02
 
 
@@ -78,7 +76,7 @@ def test_coarse_columns_do_not_pass_for_a_region_of_pure_positives():
     y = rng.random(4000) < np.where(X[:, 0], 0.3, np.where(X[:, 1], 0.06, 0.005))
     s = y & (rng.random(4000) < 0.7)
     model = CalibratedPUClassifier(random_state=0).fit(X, s)
-    assert model.prior_ > 3 * y[~s].mean()
+    assert model.result_.prior > 3 * y[~s].mean()
     assert not model.result_.conclusive
     assert np.mean(model.predict(X[~s]) != y[~s]) < y[~s].mean() + 0.02
 
@@ -94,13 +92,20 @@ def test_a_range_of_most_priors_is_not_conclusive():
         assert np.mean(((result.posterior > result.threshold) != y)[~s]) < y[~s].mean() + 0.02
 
 
-def test_the_threshold_picks_the_rows_that_the_cautious_prior_would():
-    X, s, _ = gaussians(1.8, 0.4)
+def test_an_unsettled_prior_gives_the_probabilities_of_scar_labels():
+    X, s, y = gaussians(1.8, 0.4)
     result = estimate_prior(X, s, random_state=0)
-    cautious = estimate_prior(X, s, prior=result.cautious_prior, random_state=0)
+    given = estimate_prior(X, s, prior=result.fair_prior, random_state=0)
     assert not result.conclusive
-    assert (result.posterior > result.threshold)[~s].any()
-    assert np.array_equal(result.posterior > result.threshold, cautious.posterior > 0.5)
+    assert result.posterior == pytest.approx(given.posterior)
+    assert np.mean(((result.posterior > 0.5) != y)[~s]) < y[~s].mean() - 0.02
+
+
+@pytest.mark.filterwarnings("ignore::pu_lib.exceptions.FewLabeledWarning")
+def test_with_a_tenth_of_the_positives_labeled_most_are_found():
+    for seed in range(3):
+        X, s, y = gaussians(3.5, 0.1, 1000, seed)
+        assert f1_score(y, CalibratedPUClassifier(random_state=0).fit(X, s).predict(X)) > 0.75
 
 
 def test_a_given_or_audited_prior_gets_the_ordinary_threshold(all_labeled):

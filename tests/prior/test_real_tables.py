@@ -12,7 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from pu_lib import estimate_prior, exceptions
+from pu_lib import CalibratedPUClassifier, Review, estimate_prior, exceptions
 
 
 def two_classes(n_rows=2000, n_columns=4, *, share=0.35, distance=4.0, seed=11):
@@ -124,13 +124,46 @@ def test_near_copies_get_a_warning_until_they_get_groups():
     assert not grouped.warnings
 
 
-def test_positives_stacked_on_their_population_get_a_warning(clean):
-    X, s, _, result = clean
-    labels = np.arange(s.sum() + len(s)) < s.sum()
-    with pytest.warns(exceptions.ListedTwiceWarning):
-        stacked = estimate_prior(np.vstack([X[s], X]), labels, random_state=0)
-    assert "also among the unlabeled" in stacked.warnings[0]
+@pytest.mark.parametrize("every", [1, 2], ids=["all of them", "half of them"])
+def test_positives_stacked_on_their_population_are_not_counted_as_hidden(clean, every):
+    X, s, y, result = clean
+    copies = X[s][::every]
+    with pytest.warns(exceptions.ListedTwiceWarning, match=f"{len(copies)} of the labeled"):
+        stacked = estimate_prior(np.r_[X, copies], np.r_[s, [False] * len(copies)], random_state=0)
+    assert stacked.n_unlabeled == result.n_unlabeled
+    assert stacked.n_hidden == pytest.approx(y[~s].sum(), rel=0.2)
+    assert Review.from_result(stacked, random_state=0).next_rows(300).max() < len(X)
     assert not result.warnings
+
+
+def test_positives_that_are_all_alike_are_not_taken_for_a_stacked_list(clean):
+    X, s, y, _ = clean
+    alike = np.where(y[:, None], np.round(X / 4) * 4, X)
+    assert estimate_prior(alike, s, random_state=0).sample_weight is None
+
+
+@pytest.mark.parametrize("kept", [0, 1], ids=["wholly", "but for a useless column"])
+def test_empty_rows_are_not_taken_for_a_kind_of_positive(clean, kept):
+    X, s, y, _ = clean
+    rng = np.random.default_rng(1)
+    table, empty = pd.DataFrame(np.c_[rng.random(len(s)), X]), rng.random(len(s)) < 0.15
+    table.iloc[empty, kept:] = np.nan
+    result = estimate_prior(table, s, random_state=0)
+    assert result.prior == pytest.approx(y[~s].mean(), abs=0.05)
+    assert result.posterior[empty & ~s].mean() < 0.4
+    assert result.estimator.predict_proba(table)[empty, 1].mean() < 0.4
+
+
+def test_a_column_that_only_checked_rows_have_is_left_out(clean):
+    X, s, y, _ = clean
+    cleared = ~y & (np.random.default_rng(1).random(len(s)) < 0.3)
+    minutes = np.where(s | cleared, np.random.default_rng(2).exponential(size=len(s)), np.nan)
+    with pytest.warns(exceptions.LeakingColumnDroppedWarning):
+        result = estimate_prior(np.c_[X, minutes], s, negatives=cleared, random_state=0)
+    assert result.prior == pytest.approx(y[~s].mean(), abs=0.05)
+    with pytest.warns(exceptions.LeakingColumnDroppedWarning):
+        model = CalibratedPUClassifier(random_state=0).fit(np.c_[X, minutes], s, result=result)
+    assert np.mean(model.predict(np.c_[X, np.full(len(s), np.nan)]) == y) > 0.9
 
 
 def test_weights_make_the_prior_a_share_of_the_population(clean):

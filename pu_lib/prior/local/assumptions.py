@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
-from pu_lib.exceptions import ListedTwiceWarning, NearDuplicatesWarning, UnevenWeightsWarning, warn
+from pu_lib.exceptions import (
+    InputError,
+    ListedTwiceWarning,
+    NearDuplicatesWarning,
+    UnevenWeightsWarning,
+    warn,
+)
 from pu_lib.inputs.rows import RowFacts
 from pu_lib.prior.base import MIN_LABELED
 from pu_lib.prior.local.evidence import Evidence
@@ -14,21 +21,12 @@ from pu_lib.scoring.scorer import Scores
 
 N_PROBES, FAR_NEIGHBOUR = 300, 40
 NEAR = 0.3  # A near-duplicate's distance, over that of the far neighbour.
-COARSE_SHARE = 0.15  # Of the labeled rows.
+COARSE_SHARE, CLEAN_SHARE, PAIRED_SHARE = 0.15, 0.01, 0.2  # Of the labeled rows.
 
 
 def check_assumptions(scores: Scores, facts: RowFacts, evidence: Evidence, seed: int) -> None:
     """Warn of each assumption that the data contradict."""
     labeled = facts.labeled
-    if share := share_listed_twice(labeled, scores.duplicates):
-        warn(
-            ListedTwiceWarning(
-                f"{share:.0%} of the labeled rows are also among the unlabeled ones. If the known "
-                "positives were stacked on a population that still holds them, they are counted "
-                "as hidden.",
-                remedy="Keep each case once, and label it.",
-            )
-        )
     if facts.groups is None and has_near_duplicates(scores, labeled, np.random.default_rng(seed)):
         warn(
             NearDuplicatesWarning(
@@ -52,13 +50,16 @@ def check_assumptions(scores: Scores, facts: RowFacts, evidence: Evidence, seed:
     check_signal(scores.log_odds, labeled, scores.groups)
 
 
-def has_coarse_columns(labeled: np.ndarray, duplicates: np.ndarray) -> bool:
-    """Tell whether many labeled rows are identical to several unlabeled ones.
+def coarseness(scores: Scores, labeled: np.ndarray) -> float:
+    """Return the share of labeled rows that are identical to several unlabeled ones, if it is high.
 
-    One unlabeled copy does not count, since that may be the same case, listed twice.
+    Identical rows share one score whatever their classes, so the top ones pass for pure positives.
+    That is plausible only if hardly a labeled row scores far lower, and then the result is 0 too.
     """
-    n_unlabeled = np.bincount(duplicates, ~labeled)[duplicates]
-    return bool(np.mean(n_unlabeled[labeled] > 1) > COARSE_SHARE)
+    duplicates, odds = scores.duplicates, np.exp(scores.log_odds[labeled])
+    share = np.mean(np.bincount(duplicates, ~labeled)[duplicates[labeled]] > 1)
+    is_clean = np.mean(odds < np.median(odds) / 2) <= CLEAN_SHARE
+    return 0.0 if is_clean or share <= COARSE_SHARE else float(share)
 
 
 def has_near_duplicates(scores: Scores, labeled: np.ndarray, rng: np.random.Generator) -> bool:
@@ -80,10 +81,36 @@ def has_near_duplicates(scores: Scores, labeled: np.ndarray, rng: np.random.Gene
     return bool(nearest > 0.9 and nearest - further > 0.1 + 2 / np.sqrt(close.sum()))
 
 
-def share_listed_twice(labeled: np.ndarray, duplicates: np.ndarray) -> float:
-    """Return the share of labeled rows with an unlabeled duplicate, or 0 if luck can explain it."""
-    n_unlabeled = np.bincount(duplicates, ~labeled)[duplicates]
-    share = np.mean(n_unlabeled[labeled] > 0)
-    by_luck = np.mean(n_unlabeled[~labeled] > 1)
-    # A stacked list pairs off its rows. A table of few distinct values has duplicates everywhere.
-    return float(share) if share > 0.5 + by_luck else 0.0
+def find_second_listings(facts: RowFacts, duplicates: np.ndarray) -> np.ndarray:
+    """Return a mask of the unlabeled rows that repeat the labeled ones, and warn if there are any.
+
+    A stacked list pairs off its rows. A table of few distinct values has duplicates everywhere.
+    """
+    labeled, is_open = facts.labeled, ~facts.labeled & (facts.open_weight > 0)
+    n_labeled, n_open = (np.bincount(duplicates, rows)[duplicates] for rows in (labeled, is_open))
+    by_luck = np.mean(n_open[is_open] > 1)
+    if np.mean((n_labeled == n_open)[labeled]) <= PAIRED_SHARE + 2 * by_luck:
+        return np.zeros(len(labeled), bool)
+    earlier = pd.Series(is_open).groupby(duplicates).cumsum().to_numpy() - 1
+    copies = is_open & (earlier < n_labeled)
+    if np.array_equal(copies, is_open):
+        raise InputError("Every unlabeled row repeats a labeled one, so none is left to estimate.")
+    warn(
+        ListedTwiceWarning(
+            f"{copies.sum():,} of the labeled rows are also among the unlabeled ones, as if the "
+            "known positives were stacked on a population that still holds them. Those copies get "
+            "no weight, and are not counted as hidden.",
+            remedy="Keep each case once, and label it.",
+        )
+    )
+    return copies
+
+
+def least_values(n_values: np.ndarray, facts: RowFacts) -> float:
+    """Return the number of filled columns below which a row is all but empty: half the usual one.
+
+    Such rows look alike whatever their class, so a cell of them would pass for pure positives.
+    """
+    least = np.median(n_values[n_values > 0]) / 2 if n_values.any() else 0.0
+    others = facts.labeled[(n_values >= least) & (facts.open_weight > 0)]
+    return float(least) if MIN_LABELED <= others.sum() < len(others) else 0.0

@@ -1,53 +1,88 @@
-"""The partitions that the default estimator works in. Each maps coordinates to cell numbers."""
+"""The partitions that the default estimator works in.
+
+A family of partitions maps coordinates to cell numbers, with a column for each partition.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.cluster import vq
+from sklearn.cluster import kmeans_plusplus
 from sklearn.tree import DecisionTreeClassifier
 
 from pu_lib.prior.local.settings import Settings
+from pu_lib.prior.papers.corrected import kmeans_partition
 from pu_lib.scoring.coordinates import batches
 from pu_lib.scoring.scorer import Scores
 
-CellFinder = Callable[[np.ndarray], np.ndarray]
+Family = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Partitions by the nearest centre, in the table's own columns, standardised.
+
+    Normal scores close the gaps between kinds of positive, so the ``knots`` first undo them.
+    """
+
+    knots: list[tuple[np.ndarray, np.ndarray]]
+    centres: list[np.ndarray]
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Return each row's cells."""
+        cells = np.empty((len(points), len(self.centres)), np.int16)
+        for batch in batches(len(points)):
+            values = _interpolated(points[batch], self.knots)
+            for place, centres in enumerate(self.centres):
+                closeness = values @ centres.T - (centres**2).sum(axis=1) / 2
+                # Rounding makes centres that differ only by the processor's arithmetic tie.
+                cells[batch, place] = closeness.round(9).argmax(axis=1)
+        return cells
 
 
 def cluster_partitions(
-    scores: Scores, labeled: np.ndarray, settings: Settings, rng: np.random.Generator
-) -> dict[str, list[CellFinder]]:
-    """Cluster the labeled rows in three views of the coordinates.
+    scores: Scores,
+    labeled: np.ndarray,
+    some: np.ndarray,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> tuple[Clusters, float]:
+    """Cluster the labeled rows into fine cells, and then as Algorithm 1 of Jain et al. does.
 
-    They are taken as they are; with the label's best predictors stretched; and without the
-    direction in which the score rises, so that each cell runs across the class boundary.
+    ``some`` holds the coordinates of a sample of all rows. With the partitions comes the silhouette
+    of the last, which is high if kinds stand apart.
     """
-    points, sizes = scores.points, dict(settings.families)
-    some = rng.permutation(len(points))[: 10 * settings.partition_rows]
-    rise = (scores.log_odds[some] - scores.log_odds[some].mean()) @ points[some]
-    rise /= np.linalg.norm(rise) or 1.0
-    plain = np.eye(points.shape[1])
-    views = {
-        "coarse": plain,
-        "fine": plain,
-        "stretched": np.diag(np.sqrt(scores.importances)),
-        "across": plain - np.outer(rise, rise),
+    knots, limit = [], settings.scoring.max_normal_score
+    for column, (values, normal) in zip(some.T, scores.knots, strict=True):
+        own = np.interp(column, normal, values - values[0])
+        standard = (values - values[0] - own.mean()) / (own.std() or 1)
+        knots.append((normal, standard.clip(-limit, limit)))
+    rows = rng.permutation(np.flatnonzero(labeled))[: settings.partition_rows]
+    known, seed = _interpolated(scores.points[rows], knots), int(rng.integers(2**31 - 1))
+
+    supported = len(known) // settings.labeled_per_cell or 1
+    sizes = np.minimum(settings.fine_cells, min(_most_cells(some, settings), supported))
+    # Starts that lie far apart reach a kind with few labels.
+    starts = kmeans_plusplus(known, sizes.max(), n_local_trials=1, random_state=seed)[0]
+    tolerance = 0.002 * np.sqrt(known.var(axis=0).sum()) + 1e-9
+    # SciPy's k-means drops empty clusters, where scikit-learn's warns of duplicate rows.
+    fine = {
+        size: starts[:1] if size == 1 else vq.kmeans(known, starts[:size], thresh=tolerance)[0]
+        for size in set(sizes)
     }
-    known = points[rng.permutation(np.flatnonzero(labeled))[: settings.partition_rows]]
-    most = min(_most_cells(points[some], settings), len(known) // settings.labeled_per_cell or 1)
-    partitions: dict[str, list[CellFinder]] = {}
-    for family, view in views.items():
-        seen, partitions[family] = known @ view, []
-        for n_cells in sizes[family]:
-            # SciPy's k-means drops empty clusters, where scikit-learn's warns of duplicate rows.
-            starts = seen[rng.permutation(len(seen))[: min(n_cells, most)]]
-            tolerance = 0.002 * np.sqrt(seen.var(axis=0).sum()) + 1e-9
-            centres = seen[:1] if len(starts) == 1 else vq.kmeans(seen, starts, thresh=tolerance)[0]
-            partitions[family].append(partial(_nearest, view @ centres.T, centres))
-    return partitions
+    kinds = kmeans_partition(
+        known[: settings.silhouette_rows],
+        max_cells=min(settings.most_kinds, supported),
+        n_starts=1,
+        random_state=seed,
+    )
+    clusters = Clusters(knots, [*map(fine.__getitem__, sizes), kinds.centroids])
+    return clusters, float(max(kinds.silhouettes.values(), default=0))
 
 
 def tree_partitions(
@@ -56,7 +91,7 @@ def tree_partitions(
     rough_posterior: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
-) -> list[CellFinder]:
+) -> Family:
     """Cut where the propensity jumps along one column, which clusters tend to straddle.
 
     Small trees tell the labeled rows from the unlabeled ones that are likely to be positive.
@@ -70,25 +105,28 @@ def tree_partitions(
             min_impurity_decrease=2 / len(rows),  # About what the best split gains by luck.
             random_state=int(rng.integers(2**31 - 1)),
         ).fit(points[rows], labeled[rows], sample_weight=weight[rows])
-        for n_cells in dict(settings.families)["tree"]
+        for n_cells in settings.tree_cells
     ]
-    return [partial(_leaf, tree.tree_) for tree in trees]
+    return partial(_leaves, [tree.tree_ for tree in trees])
 
 
-def _nearest(axes: np.ndarray, centres: np.ndarray, points: np.ndarray) -> np.ndarray:
-    offsets = (centres**2).sum(axis=1) / 2
-    # Rounding makes centres that differ only by the processor's arithmetic tie.
-    nearest = [(points[b] @ axes - offsets).round(9).argmax(axis=1) for b in batches(len(points))]
-    return np.concatenate(nearest).astype(np.int16)
+def _interpolated(points: np.ndarray, knots: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    return np.column_stack([np.interp(x, *pair) for x, pair in zip(points.T, knots, strict=True)])
 
 
-def _leaf(tree: Any, points: np.ndarray) -> np.ndarray:
-    leaves = np.flatnonzero(tree.children_left < 0)
-    return np.searchsorted(leaves, tree.apply(np.ascontiguousarray(points))).astype(np.int16)
+def _leaves(trees: list[Any], points: np.ndarray) -> np.ndarray:
+    points = np.ascontiguousarray(points)
+    cells = [np.cumsum(tree.children_left < 0)[tree.apply(points)] - 1 for tree in trees]
+    return np.column_stack(cells).astype(np.int16)
+
+
+def count_columns(points: np.ndarray) -> int:
+    """Return the number of coordinates that vary."""
+    return max(int(np.count_nonzero(np.ptp(points, axis=0))), 1)
 
 
 def _most_cells(points: np.ndarray, settings: Settings) -> int:
-    n_columns = max(int(np.count_nonzero(np.ptp(points, axis=0))), 1)
+    n_columns = count_columns(points)
     if n_columns <= settings.few_columns:
         return settings.cells_per_column * n_columns
-    return max(max(sizes) for _, sizes in settings.families)
+    return max(settings.fine_cells)

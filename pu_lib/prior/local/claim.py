@@ -27,7 +27,6 @@ from pu_lib.prior.local.evidence import Evidence
 # These act after the quantile model, so a change to them needs no refit.
 MAX_PRIOR = 0.9  # Columns too weak to show the negatives give a higher estimate too.
 MIN_SEPARATED = 0.4  # Of the estimated negatives, which must score below nearly all labeled rows.
-CLEAN_OVERLAP = 0.05  # Up to this, even coarse columns are taken to separate the classes.
 
 VOID_EVIDENCE = (LabelLeakageWarning, NearDuplicatesWarning, NoSignalWarning, UnevenWeightsWarning)
 
@@ -37,7 +36,7 @@ def make_claim(
     findings: Sequence[PUWarning],
     *,
     fair_labels: bool,
-    is_coarse: bool,
+    coarseness: float,
     open_share: float = 1.0,
 ) -> tuple[Conclusion, bool]:
     """Return the conclusion, and whether the labels look biased.
@@ -46,12 +45,12 @@ def make_claim(
     which ``open_share`` may be positive.
     """
     prior, (low, high) = evidence.prior, evidence.interval
-    is_biased = evidence.bias_detected and _settles(prior, low, high, evidence, is_coarse)
+    is_biased = evidence.bias_detected and not coarseness and _settles(prior, low, high, evidence)
     if fair_labels:
         prior, (low, high) = evidence.fair_prior, evidence.fair_interval
     if any_of(findings, *VOID_EVIDENCE):
         low, high, is_biased = 0.0, 1.0, False
-    elif not _settles(prior, low, high, evidence, is_coarse):
+    elif coarseness or not _settles(prior, low, high, evidence):
         # Nearly every positive may be labeled, or some kind of positive hardly ever. Fine cells
         # come closest to counting such a kind.
         low, high = 0.0, high if fair_labels else max(high, evidence.counts["fine_65"])
@@ -63,8 +62,11 @@ def make_claim(
                 f"{evidence.interval[1]:.3f}."
             )
         )
-    # With no signal, the SCAR estimate is near 1 whatever the truth.
-    fallback = 0.0 if any_of(findings, NoSignalWarning) else evidence.fair_prior
+    # As the signal fades, the SCAR estimate nears 1 whatever the truth. The scores' Gini
+    # coefficient nears 0. Columns that separate the classes keep it above any prior up to a half.
+    gini = 0.0 if any_of(findings, NoSignalWarning) else 2 * evidence.traits["auc"] - 1
+    # A block of identical rows may be pure or hold no hidden positive, so it counts half.
+    fallback = min(evidence.fair_prior * (1 - coarseness / 2), gini)
     claim = conclude(
         open_share * prior, (open_share * low, open_share * high), fallback=open_share * fallback
     )
@@ -90,12 +92,8 @@ def accept_prior(prior: float, estimated: Conclusion, open_share: float) -> Conc
     return conclude(prior, (prior, prior), fallback=prior)
 
 
-def _settles(prior: float, low: float, high: float, evidence: Evidence, is_coarse: bool) -> bool:
-    """Tell whether the model's interval is narrow, on columns where its low end can be trusted.
-
-    Identical rows share one score whatever their classes, which the model takes for a region of
-    pure positives.
-    """
+def _settles(prior: float, low: float, high: float, evidence: Evidence) -> bool:
+    """Tell whether the model's interval is narrow, and enough of the negatives stand apart."""
     # With its cut below 98% of the labeled rows, this candidate is about the share above the cut.
     separated = 1 - evidence.counts["one_cell_98"]
     return (
@@ -103,5 +101,4 @@ def _settles(prior: float, low: float, high: float, evidence: Evidence, is_coars
         and conclude(prior, (low, high), fallback=0).conclusive
         and prior <= MAX_PRIOR
         and separated >= MIN_SEPARATED * (1 - prior)
-        and not (is_coarse and evidence.overlap > CLEAN_OVERLAP)
     )

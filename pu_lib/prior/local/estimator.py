@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,12 @@ from pu_lib.aliases import Label, Matrix, Seed, Table
 from pu_lib.inputs import check_prior
 from pu_lib.inputs.rows import read_row_facts
 from pu_lib.prior.base import BasePriorEstimator
-from pu_lib.prior.local.assumptions import check_assumptions, has_coarse_columns
+from pu_lib.prior.local.assumptions import (
+    check_assumptions,
+    coarseness,
+    find_second_listings,
+    least_values,
+)
 from pu_lib.prior.local.candidates import gather_evidence
 from pu_lib.prior.local.claim import accept_prior, make_claim
 from pu_lib.prior.local.posterior import fit_cap, fit_posterior, labeled_weights, ratio_exponent
@@ -74,7 +80,7 @@ class LocalPrior(ScoringMixin, BasePriorEstimator):
     scores_ : ndarray of shape (n_rows,)
         The out-of-fold probability that each row is labeled.
     cells_ : ndarray of shape (n_rows, n_partitions)
-        Each row's cell in each partition: twelve by k-means, and three by small trees.
+        Each row's cell in each partition: three of fine cells, Algorithm 1's, and three by trees.
     points_ : ndarray of shape (n_rows, n_coordinates)
         Each row's coordinates, in which an audit or a review learns from its verdicts.
     evidence_ : Evidence
@@ -150,15 +156,24 @@ class LocalPrior(ScoringMixin, BasePriorEstimator):
         return self._validated_fit(X, y, table=X, **by_row)
 
     def _fit(self, Z: Matrix, labeled: np.ndarray, table: Any = None, **by_row: Any) -> None:
-        self.rows_ = facts = read_row_facts(table, labeled, **by_row)
+        facts = read_row_facts(table, labeled, **by_row)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
 
         # 1. Give each row its out-of-fold log odds of a label.
         scores = self._fit_scores(table, Z, facts, seed)
-        self.scores_ = special.expit(scores.log_odds)
+        # A given prior is a share of the unlabeled rows as they stand.
+        if self.prior is None and (copies := find_second_listings(facts, scores.duplicates)).any():
+            weight = 1.0 if facts.sample_weight is None else facts.sample_weight
+            facts = replace(facts, sample_weight=weight * ~copies)
+            scores = self._fit_scores(table, Z, facts, seed)
+        self.rows_, self.scores_ = facts, special.expit(scores.log_odds)
 
         # 2. Estimate the prior in many ways, in one cell and in many.
-        self.evidence_, self._ratios, self.cells_ = gather_evidence(scores, facts, SETTINGS, seed)
+        n_values = self.encoder_.count_values(Z)
+        self._least_values = least_values(n_values, facts)
+        self.evidence_, self._ratios, self.cells_ = gather_evidence(
+            scores, facts, SETTINGS, seed, n_values < self._least_values
+        )
 
         # 3. Combine those, and decide what may be claimed.
         check_assumptions(scores, facts, self.evidence_, seed)
@@ -167,7 +182,7 @@ class LocalPrior(ScoringMixin, BasePriorEstimator):
             self.evidence_,
             self.findings_,
             fair_labels=self.fair_labels,
-            is_coarse=has_coarse_columns(labeled, scores.duplicates),
+            coarseness=coarseness(scores, labeled),
             open_share=open_share,
         )
         if self.prior is not None:
@@ -179,7 +194,7 @@ class LocalPrior(ScoringMixin, BasePriorEstimator):
 
         # 4. Rank the rows, and turn the ranking into posteriors that agree with the claim.
         self._exponent = 0.0 if self.fair_labels else ratio_exponent(self.evidence_)
-        ranking = self._ranking(scores.log_odds, self.cells_)
+        ranking = self._ranking(scores.log_odds, self.cells_, Z)
         self._curve = fit_posterior(ranking, facts, claim.cautious_prior / open_share)
         posterior = self._curve(ranking)
         is_negative = False if facts.negatives is None else facts.negatives
@@ -216,10 +231,11 @@ class LocalPrior(ScoringMixin, BasePriorEstimator):
         """Return the likelier hidden class of new unlabeled rows."""
         return self._classes_of(self.predict_proba(X)[:, self._positive_column] > self.threshold_)
 
-    def _posterior(self, log_odds: np.ndarray, points: np.ndarray) -> np.ndarray:
-        ranking = self._ranking(log_odds, self._ratios.cells(points))
+    def _posterior(self, log_odds: np.ndarray, points: np.ndarray, Z: Matrix) -> np.ndarray:
+        ranking = self._ranking(log_odds, self._ratios.cells(points), Z)
         posterior = self._curve(ranking)
         return posterior if self._cap is None else self._cap(ranking, posterior)
 
-    def _ranking(self, log_odds: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        return log_odds + self._exponent * np.log(self._ratios.at(cells))
+    def _ranking(self, log_odds: np.ndarray, cells: np.ndarray, Z: Matrix) -> np.ndarray:
+        empty = self.encoder_.count_values(Z) < self._least_values
+        return log_odds + self._exponent * np.log(self._ratios.at(cells, empty))

@@ -20,7 +20,7 @@ class Evidence:
     pooled : float
         The estimate with one cell, from the top half of the labeled rows' scores.
     local : float
-        The same cell by cell, averaged over all partitions.
+        The same cell by cell, averaged over the three families of partitions.
     generous : float
         The same from the top 65%, which is steadier, but which overlap inflates more.
     strict : float
@@ -57,8 +57,8 @@ class Evidence:
 
     @property
     def prior(self) -> float:
-        """The median prior of the simulated tasks that gave such evidence."""
-        return self._quantiles("any")[1]
+        """The median prior of simulated tasks with such evidence, and at least ``fair_prior``."""
+        return max(self._quantiles("any")[1], self.fair_prior)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -115,8 +115,9 @@ def model_features(evidence: Evidence, labeling: Labeling) -> dict[str, float]:
         "clear": evidence.clear,
         "doubtful": math.sqrt(evidence.doubtful),
         "overlap": math.sqrt(evidence.overlap),
-        "stray": math.sqrt(traits["stray"]),
-        "unsure": math.sqrt(traits["unsure"]),
+        "silhouette": traits["silhouette"],
+        "labeled_clear": math.sqrt(traits["labeled_clear"]),
+        "labeled_doubtful": math.sqrt(traits["labeled_doubtful"]),
         "auc": traits["auc"],
         "columns": math.log(traits["n_columns"]),
     }

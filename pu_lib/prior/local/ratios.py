@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from pu_lib.prior.local.settings import Settings
-from pu_lib.scoring.learners import ridge_logistic
-
 
 def hidden_per_labeled(
     scores: np.ndarray,
@@ -88,35 +85,3 @@ def ratio_at_best_cut(
     error = np.sqrt(1 / (sizes[0] + 1) + 1 / np.maximum(sizes[1], 1))
     best = np.argmin(ratio * np.exp(n_errors * error))
     return float(min(totals[0][best] / totals[1][best], totals[0][-1] / totals[1][-1]))
-
-
-def tilted_ratios(
-    points: np.ndarray,
-    log_odds: np.ndarray,
-    labeled: np.ndarray,
-    weight: np.ndarray,
-    settings: Settings,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Return each row's ratio, if its logarithm is linear in the coordinates.
-
-    Among positives, the log odds of being unlabeled are that logarithm. So each round fits them
-    on the rows that look most positive under the ratios of the round before.
-    """
-    log_ratio = np.zeros(len(labeled))
-    for _ in range(settings.tilt_rounds):
-        corrected = log_odds + log_ratio
-        rows = np.flatnonzero((corrected >= np.median(corrected[labeled])) & (weight > 0))
-        rows = rng.permutation(rows)[: settings.tilt_rows]
-        if labeled[rows].all():  # No hidden positive is in sight.
-            return np.zeros(len(labeled))
-        if not labeled[rows].any():
-            break
-        relative = weight[rows] / weight[rows].mean()
-        coef = ridge_logistic(
-            points[rows].astype(float), ~labeled[rows], relative, settings.tilt_ridge
-        )
-        # The line is not trusted beyond the rows that it was fitted to.
-        line = points @ coef[:-1].astype(points.dtype) + coef[-1]
-        log_ratio = np.clip(line, *np.quantile(line[rows], (0.01, 0.99)))
-    return np.exp(log_ratio)

@@ -28,9 +28,10 @@ class ScoringMixin(PUInputMixin):
         Z, texts = self.encoder_.transform(table), self.encoder_.joined_text(table)
         features = self._features(table, Z, self._corpus and self._corpus.read(texts))
         log_odds, points = self._scorer.score(features)
-        return self._posterior(log_odds, points), Views(points, features.documents, features.table)
+        views = Views(points, features.documents, features.table)
+        return self._posterior(log_odds, points, Z), views
 
-    def _posterior(self, log_odds: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def _posterior(self, log_odds: np.ndarray, points: np.ndarray, Z: Matrix) -> np.ndarray:
         raise NotImplementedError
 
     def _fit_scores(self, X: Table, Z: Matrix, facts: RowFacts, seed: int) -> Scores:

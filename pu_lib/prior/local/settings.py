@@ -15,14 +15,10 @@ class Settings:
 
     scoring: ScoringSettings = field(default_factory=ScoringSettings)
 
-    # Each family has three partitions, with these numbers of cells.
-    families: tuple[tuple[str, tuple[int, ...]], ...] = (
-        ("coarse", (3, 5, 8)),
-        ("fine", (16, 24, 40)),
-        ("stretched", (6, 16, 32)),
-        ("across", (4, 10, 24)),
-        ("tree", (3, 5, 8)),
-    )
+    fine_cells: tuple[int, ...] = (10, 20, 40)  # A k-means partition with each number of cells.
+    tree_cells: tuple[int, ...] = (3, 5, 8)
+    most_kinds: int = 5  # Algorithm 1 picks up to this many cells, by the silhouette
+    silhouette_rows: int = 300  # of this many labeled rows.
     partition_rows: int = 2_000
     labeled_per_cell: int = 7
     few_columns: int = 5  # With no more, many cells would be thin slices of the class boundary,
@@ -33,9 +29,6 @@ class Settings:
     one_cell_depths: tuple[int, ...] = (5, 10, 25, 50, 75, 90, 98)
     cell_depths: tuple[int, int, int] = (25, 50, 65)
     best_cut_errors: float = 3.0  # In standard errors, against a cut that looks pure by luck.
-    tilt_rounds: int = 3
-    tilt_ridge: float = 20.0
-    tilt_rows: int = 10_000
     ratio_pseudo_count: float = 0.1  # As a share of the typical ratio.
     doubtful_posteriors: tuple[float, float] = (0.15, 0.5)
 

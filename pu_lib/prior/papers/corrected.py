@@ -24,7 +24,6 @@ from pu_lib.prior.papers.uncorrected import AlphaMax
 from pu_lib.scoring.folds import identical_rows, seeded_clone
 
 TOLERATED_SHARE = 0.05  # Of the unlabeled rows, in cells too thin to have an estimate.
-N_STARTS = 10
 SILHOUETTE_ROWS = 2000  # The silhouette compares all pairs, so it gets a subsample.
 
 
@@ -191,7 +190,9 @@ class Partition:
         return pairwise_distances_argmin(Z, self.centroids)
 
 
-def kmeans_partition(Z: Matrix, *, max_cells: int = 5, random_state: Seed = None) -> Partition:
+def kmeans_partition(
+    Z: Matrix, *, max_cells: int = 5, n_starts: int = 10, random_state: Seed = None
+) -> Partition:
     """Cluster rows into 2 to ``max_cells`` groups, and keep the best by silhouette.
 
     Parameters
@@ -200,6 +201,8 @@ def kmeans_partition(Z: Matrix, *, max_cells: int = 5, random_state: Seed = None
         The rows to cluster, already scaled. In Algorithm 1 they are the labeled rows.
     max_cells : int, default=5
         The most clusters to try.
+    n_starts : int, default=10
+        How often to run k-means for each number of clusters.
     random_state : int, RandomState or None
         Seeds k-means and the silhouette's subsample.
 
@@ -215,7 +218,7 @@ def kmeans_partition(Z: Matrix, *, max_cells: int = 5, random_state: Seed = None
     centroids, silhouettes = {}, {}
     n_distinct = identical_rows(Z).max() + 1
     for n_cells in range(2, min(max_cells, n_rows - 1, n_distinct) + 1):
-        kmeans = KMeans(n_cells, n_init=N_STARTS, random_state=rng.randint(2**31 - 1))
+        kmeans = KMeans(n_cells, n_init=n_starts, random_state=rng.randint(2**31 - 1))
         clusters = kmeans.fit_predict(Z)
         sizes = np.bincount(clusters, minlength=n_cells)
         # Too few distinct rows leave a cluster empty, and the subsample can miss lone outliers.
