@@ -27,6 +27,7 @@ from pu_lib.prior.local.evidence import Evidence
 # These act after the quantile model, so a change to them needs no refit.
 MAX_PRIOR = 0.9  # Columns too weak to show the negatives give a higher estimate too.
 MIN_SEPARATED = 0.4  # Of the estimated negatives, which must score below nearly all labeled rows.
+BLOCK_PURITY = 1 / 3  # The SCAR estimate takes a top block of identical rows to be all positive.
 
 VOID_EVIDENCE = (LabelLeakageWarning, NearDuplicatesWarning, NoSignalWarning, UnevenWeightsWarning)
 
@@ -65,8 +66,7 @@ def make_claim(
     # As the signal fades, the SCAR estimate nears 1 whatever the truth. The scores' Gini
     # coefficient nears 0. Columns that separate the classes keep it above any prior up to a half.
     gini = 0.0 if any_of(findings, NoSignalWarning) else 2 * evidence.traits["auc"] - 1
-    # A block of identical rows may be pure or hold no hidden positive, so it counts half.
-    fallback = min(evidence.fair_prior * (1 - coarseness / 2), gini)
+    fallback = min(evidence.fair_prior * (1 - coarseness * (1 - BLOCK_PURITY)), gini)
     claim = conclude(
         open_share * prior, (open_share * low, open_share * high), fallback=open_share * fallback
     )
