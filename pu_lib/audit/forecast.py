@@ -61,7 +61,7 @@ def forecast_checks(
         total = finds / recall + 0.5  # The least that must be ruled out, rounded up on average.
         log_stakes = [np.interp(total, totals, each) for each in so_far]
         log_stakes += _log_growth(n_random, pool, rate, total - found[-1])
-        is_high = special.logsumexp(log_stakes, axis=0) >= np.log(len(ODDS_RATIOS) / risk)
+        is_high = np.logaddexp.reduce(log_stakes) >= np.log(len(ODDS_RATIOS) / risk)
         return is_high | (total - finds > pool - n_random)
 
     # A bisection for the number of random rows, in all the plans at once.

@@ -44,6 +44,7 @@ from pu_lib.scoring.text import BLEND_RIDGE, TEXT_SLOPE, TextModel, fit_text
 N_FOLDS, FOLDS_LEFT_OUT, N_TREES = 24, 8, 48
 N_LARGE_FOLDS = 4  # For the text and the user's classifier.
 PRESUMED_NEGATIVES = 100  # At least. The text's learner takes so many unchecked rows as negative.
+TEXT_TOLERANCE = 0.02  # Of its solver. A closer fit ranks no better, and a round must be quick.
 TREE_ROWS = 2_000  # At most, of each: labeled rows, checked rows and the rest.
 VERDICT_WEIGHT = 4
 MARGIN = 0.005  # Keeps the forests' log odds finite.
@@ -231,7 +232,11 @@ def _text(record: Record, documents: Any, folds: np.ndarray, rng: np.random.Rand
     n_presumed = max(PRESUMED_NEGATIVES, record.result.n_labeled)
     weight[rng.permutation(np.flatnonzero(np.isnan(record.known)))[:n_presumed]] = True
     model, scores = fit_text(
-        documents, record.known == 1, weight * 1.0, np.where(weight, folds, -1)
+        documents,
+        record.known == 1,
+        weight * 1.0,
+        np.where(weight, folds, -1),
+        tolerance=TEXT_TOLERANCE,
     )
     return Term(TEXT_SLOPE * scores, partial(_text_scores, model))
 

@@ -6,6 +6,7 @@ The first fit, each round of a review and the default classifier all use it.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ class Documents:
 
     tfidf: sparse.csr_array
     neighbours: sparse.csr_array
+
+    @cached_property
+    def by_term(self) -> sparse.csc_array:
+        """The TF-IDF in the layout in which several models score it twice as fast."""
+        return self.tfidf.tocsc()
 
 
 class Corpus:
@@ -106,7 +112,12 @@ class TextModel:
 
 
 def fit_text(
-    documents: Documents, target: np.ndarray, weight: np.ndarray, folds: np.ndarray
+    documents: Documents,
+    target: np.ndarray,
+    weight: np.ndarray,
+    folds: np.ndarray,
+    *,
+    tolerance: float = 1e-3,
 ) -> tuple[TextModel, np.ndarray]:
     """Return the model and each row's out-of-fold score, in standard deviations.
 
@@ -119,12 +130,13 @@ def fit_text(
     positive, negative = visible * target[rows, None], visible * (1 - target[rows, None])
     positive *= POSITIVE_WEIGHT * len(rows) / np.maximum(positive.sum(axis=0), 1e-9)
     negative *= NEGATIVE_WEIGHT * len(rows) / np.maximum(negative.sum(axis=0), 1e-9)
-    coefficients = _ridge(documents.tfidf[rows], positive, negative)
-    own = documents.tfidf @ coefficients
+    coefficients = _ridge(documents.tfidf[rows], positive, negative, tolerance)
+    own = documents.by_term @ coefficients
     centre, spread = own.mean(axis=0), np.maximum(own.std(axis=0), 1e-6)
     own = (own - centre) / spread
     scores = _smoothed(own, documents, own)
-    model = TextModel((coefficients / spread).mean(axis=1), -np.mean(centre / spread), own.mean(1))
+    each = 1 / (spread * len(spread))
+    model = TextModel(coefficients @ each, -centre @ each, own.mean(axis=1))
     return model, np.where(folds < 0, scores.mean(axis=1), scores[np.arange(len(folds)), folds])
 
 
@@ -162,20 +174,25 @@ def _smoothed(own: np.ndarray, documents: Documents, training_scores: np.ndarray
     return (own + NEIGHBOUR_WEIGHT * nearby).astype(float) / (1 + NEIGHBOUR_WEIGHT)
 
 
-def _ridge(tfidf: sparse.csr_array, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+def _ridge(
+    tfidf: sparse.csr_array, positive: np.ndarray, negative: np.ndarray, tolerance: float
+) -> np.ndarray:
     """Return the coefficients for each column of the rows' weights as positives and as negatives.
 
     Conjugate gradients solve all the dual problems in the same passes over the matrix. That takes
     a fraction of the time of scikit-learn's ``Ridge`` on each.
     """
-    root, by_word = np.sqrt(positive + negative).astype(np.float32), tfidf.T
+    root = np.sqrt(positive + negative).astype(np.float32)
+    # Most terms are in none of a round's rows, and the passes are far faster without them.
+    used = tfidf[:, np.flatnonzero(np.bincount(tfidf.indices, minlength=1))]
+    by_word = used.T
 
     def apply(flat: np.ndarray) -> np.ndarray:
         dual = root * flat.reshape(root.shape)
         # The sum is the intercept, as the coefficient of a word that every text holds.
-        return (root * (tfidf @ (by_word @ dual) + dual.sum(axis=0))).ravel() + flat
+        return (root * (used @ (by_word @ dual) + dual.sum(axis=0))).ravel() + flat
 
     system = LinearOperator((root.size, root.size), apply, dtype=np.float32)
     wanted = (positive / np.maximum(root, 1e-9)).astype(np.float32)
-    solution, _ = cg(system, wanted.ravel(), rtol=1e-3, maxiter=200)
-    return by_word @ (root * solution.reshape(root.shape))
+    solution, _ = cg(system, wanted.ravel(), rtol=tolerance, maxiter=200)
+    return tfidf.T @ (root * solution.reshape(root.shape))
