@@ -20,6 +20,7 @@ FEWEST_WORDS_IN_PROSE = 3
 FEWEST_TEXTS_WITH_A_WORD = 5
 MOST_WORDS, MOST_TEXTS = 20_000, 50_000
 MOST_TERMS, PAIR_WEIGHT = 500_000, 0.7  # A term of the TF-IDF is a word, or a pair of words.
+MOST_TFIDF_TEXTS = 25_000  # To find the terms in. Counting their pairs takes about 600 MB.
 
 
 def is_prose(sample: pd.Series) -> bool:
@@ -61,7 +62,7 @@ def fit_tfidf(texts: pd.Series) -> TfidfVectorizer:
         max_features=MOST_TERMS,
         sublinear_tf=True,
         dtype=np.float32,
-    ).fit(distinct.iloc[:: len(distinct) // MOST_TEXTS + 1])
+    ).fit(distinct.iloc[:: len(distinct) // MOST_TFIDF_TEXTS + 1])
     # A few positives share few rare terms, so the full IDF gives those too much of a text's length.
     is_pair = [" " in term for term in vectoriser.get_feature_names_out()]
     vectoriser.idf_ = np.sqrt(vectoriser.idf_) * np.where(is_pair, PAIR_WEIGHT, 1).astype("f4")

@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, normalize
 
 from pu_lib.inputs.words import fit_tfidf
+from pu_lib.scoring.coordinates import batches
 from pu_lib.scoring.ensemble import stack
 
 # These were chosen on five systematic reviews, as the chapter on reviews tells.
@@ -50,7 +51,7 @@ class Corpus:
 
     def __init__(self, texts: pd.Series, seed: int) -> None:
         self._vectoriser = fit_tfidf(texts)
-        tfidf = sparse.csr_array(self._vectoriser.transform(texts))
+        tfidf = self._tfidf(texts)
         order = np.random.default_rng(seed).permutation(len(texts))
         self._topic_model: Any = None
         if len(texts) > MAX_CANDIDATES:
@@ -67,9 +68,13 @@ class Corpus:
 
     def read(self, texts: pd.Series) -> Documents:
         """Return the documents of new rows."""
-        tfidf = sparse.csr_array(self._vectoriser.transform(texts))
+        tfidf = self._tfidf(texts)
         cosines = self._nearest(tfidf, self._topics(tfidf), self.documents.tfidf, are_new=True)
         return Documents(tfidf, normalize(cosines, "l1"))
+
+    def _tfidf(self, texts: pd.Series) -> sparse.csr_array:
+        parts = [self._vectoriser.transform(texts.iloc[batch]) for batch in batches(len(texts))]
+        return sparse.csr_array(sparse.vstack(parts))
 
     def _topics(self, tfidf: sparse.csr_array) -> np.ndarray:
         if self._topic_model is None:
