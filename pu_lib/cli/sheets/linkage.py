@@ -41,7 +41,9 @@ def find_rows(shown: pd.DataFrame, lines: pd.DataFrame, cells: pd.DataFrame) -> 
     is_id = (agrees.mean(axis=0) >= STABLE_SHARE) & [np.bincount(h).max() == 1 for h in held.T]
     is_sure &= agrees[:, is_id.argmax()] | ~is_id.any()
     rows[~is_sure], then = -1, lines["row"].to_numpy()
-    for drawn in lines.groupby("cells").indices.values():  # From one state of the table.
+    states = pd.factorize(lines["cells"])[0]
+    for state in np.unique(states):  # Positions compare only within one state of the table.
+        drawn = np.flatnonzero(states == state)
         _place_by_neighbours(rows, drawn[np.argsort(then[drawn])], then, candidates)
     if (lost := np.flatnonzero((rows < 0) | pd.Index(rows).duplicated())).size:
         line = min(lost, key=lambda line: len(candidates[line]))

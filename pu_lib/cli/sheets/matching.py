@@ -69,7 +69,7 @@ def _rows_now(sheet: Sheet, cells: pd.DataFrame) -> np.ndarray:
     """Return each line's position in the table, if its cells and its code point to one row."""
     lines, rows = sheet.lines, sheet.lines["row"].to_numpy(copy=True)
     # Case counts only where it tells two columns apart.
-    in_sheet = {plain(name): name for name in sheet.cells} | {name: name for name in sheet.cells}
+    in_sheet = {spell(name): name for spell in (plain, str) for name in sheet.cells.columns}
     found = {n: in_sheet.get(s, in_sheet.get(plain(s))) for n, s in shown_names(cells).items()}
     sources = {name: source for name, source in found.items() if source}
     shown = sheet.cells[list(sources.values())].set_axis(list(sources), axis=1)

@@ -84,8 +84,8 @@ def write_sheet(path: Path, table: Table, lines: pd.DataFrame, *, hidden: list[s
 
 def shown_names(cells: pd.DataFrame) -> dict[str, str]:
     """Return the name of each of the table's columns in a sheet, where ours keep theirs."""
-    taken, names = {*OURS, *map(plain, cells)}, {name: name for name in cells}
-    for name in (name for name in cells if plain(name) in OURS):
+    taken, names = {*OURS, *map(plain, cells)}, {name: name for name in cells.columns}
+    for name in (name for name in names if plain(name) in OURS):
         while plain(names[name]) in taken:
             names[name] += THEIRS
         taken.add(plain(names[name]))
@@ -112,7 +112,7 @@ def read_sheet(path: Path) -> Sheet:
             pd.to_numeric(cells.pop(ORDER).astype(object), "coerce") if ORDER in cells else np.nan
         )
         if (is_moved := (found["place"] != order) & np.isin(order, found["place"])).any():
-            raise _apart(ORDER, is_moved.idxmax())
+            raise _apart(ORDER, found.index[is_moved][0])
     # In format 1, a column of that name is the table's own.
     if found["version"].max() > 1 and CHECKER in map(plain, cells):
         found["checker"] = as_text(cells.pop(find_column(CHECKER, cells))).str.strip()
