@@ -87,7 +87,10 @@ def _yields(record: Record, posterior: np.ndarray, sampled: float) -> np.ndarray
     most = max(rate * np.sum(fall**SLOWEST_POWER), sampled)
     if len(hits) and posterior.sum() > most:
         posterior = posterior * most / posterior.sum()
-    return np.maximum(posterior, rate * fall**FASTEST_POWER)
+    # The hits may end at once, which the last few rows show long before the last third does.
+    last = hits[-FIRST_DEPTH - len(hits) // 30 :]
+    least = min(rate, (last.sum() + 1) / (len(last) + 1))
+    return np.maximum(posterior, least * fall**FASTEST_POWER)
 
 
 def _log_growth(

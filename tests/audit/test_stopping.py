@@ -199,3 +199,8 @@ def test_skipped_rows_end_the_loop_only_if_they_put_the_recall_out_of_reach():
     assert review.n_left > 300 and review.n_found > 0.6 * y.sum()
     review.record(review.pending_rows, y[review.pending_rows])
     assert review.least_recall() >= 0.8 or len(review.next_rows(recall=0.8))
+
+
+def test_the_ranked_rows_end_soon_after_a_perfect_ranking_runs_dry():
+    y = np.arange(2500) < 1000
+    assert run_to(0.9, -np.arange(2500), y, 50).n_checked <= 1250
