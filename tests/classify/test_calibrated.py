@@ -126,6 +126,7 @@ def test_a_pipeline_sees_the_users_columns_and_the_estimate_follows_it(steps):
 
 
 @pytest.mark.parametrize("convert", [lambda frame: frame.to_numpy(object), pa.table])
+@pytest.mark.filterwarnings("ignore::pu_lib.exceptions.InconclusivePriorWarning")
 def test_a_pipeline_sees_the_same_columns_in_any_kind_of_table(convert):
     X, s, _ = table(500)
     frame = pd.DataFrame({"desk": np.resize(["x", "y", "z"], 500), "a": X[:, 0], "b": X[:, 1]})
