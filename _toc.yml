@@ -25,6 +25,7 @@ parts:
       - file: book/diabetes
       - file: book/shipping
       - file: book/comparisons
+      - file: book/own_method
   - caption: Reference
     chapters:
       - file: book/scoreboard

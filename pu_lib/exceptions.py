@@ -240,11 +240,15 @@ class PriorDependentScoreWarning(PUWarning):
     """A classifier's default score says more about its prior than about its predictions."""
 
 
-# Data sets ----------------------------------------------------------------------------------------
+# Data sets and studies ----------------------------------------------------------------------------
 
 
 class WithdrawnDatasetWarning(PUWarning):
     """The custodian of a data set has withdrawn it."""
+
+
+class FailedTrialsWarning(PUWarning):
+    """A method under comparison raised an error, or gave an invalid answer, on some trials."""
 
 
 # Giving and collecting warnings -------------------------------------------------------------------

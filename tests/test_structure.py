@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 # Each part imports only from those before it.
 ORDER = (
     *("aliases", "exceptions", "atomic", "reporting", "inputs", "theory", "scoring", "prior"),
-    *("audit", "classify", "datasets", "studies", "plots", "cli"),
+    *("audit", "classify", "datasets", "plots", "studies", "cli"),
 )
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

@@ -153,6 +153,7 @@ def _add_study_flags(parser: argparse.ArgumentParser) -> None:
     add("--draws", type=_whole(1), metavar="N", help="draws per setting (default: the book's)")
     add("--first-seed", type=_whole(0), metavar="N", help="the first draw's seed (default: 0)")
     add("--datasets", nargs="+", action="extend", metavar="NAME", help="only these data sets")
+    add("--method", metavar="MODULE:NAME", help="run only this method, beside the stored", **ADDS)
     add("--jobs", type=_whole(1), metavar="N", help="worker processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
 

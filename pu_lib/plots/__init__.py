@@ -23,6 +23,7 @@ from pu_lib.plots.review import plot_review
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.studies import (
     plot_error_boxes,
+    plot_error_curves,
     plot_estimates,
     plot_intervals,
     plot_labeling_rates,
@@ -46,6 +47,7 @@ __all__ = [
     "plot_digits",
     "plot_elbow",
     "plot_error_boxes",
+    "plot_error_curves",
     "plot_estimates",
     "plot_excess_risk",
     "plot_intervals",

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from pu_lib.classify import PUClassifier
-from pu_lib.plots.style import COLORS, DASHES, SERIES, legend_above, new_axes
+from pu_lib.plots.style import COLORS, DASHES, SERIES, legend_above, method_colors, new_axes
 
 _MARKERS = "o^sD"
 
@@ -58,8 +58,9 @@ def plot_boundaries(
     for name, code, marker in (("positive", 1, "."), ("negative", 0, "x")):
         ax.plot(*X[y == code].T, marker, color=COLORS[name], markersize=4, alpha=0.6, label=name)
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    colors = method_colors(models)
     for (loss, model), dash in zip(models.items(), cycle(DASHES)):
-        style: dict[str, Any] = {"color": COLORS[loss], "linestyle": dash, "linewidth": 2.5}
+        style: dict[str, Any] = {"color": colors[loss], "linestyle": dash, "linewidth": 2.5}
         if len(np.unique(model.predict(X))) == 1:
             ax.plot([], [], label=f"{loss}: none", **style)
             continue
@@ -84,8 +85,8 @@ def plot_against_paper(
     """
     ax = new_axes(ax, size=(4.6, 4.2))
     ax.axline((5, 5), slope=1, color=COLORS["paper"], linewidth=1, label="equal")
-    for loss, marker in zip(published.columns, cycle(_MARKERS)):
-        ax.plot(published[loss], ours[loss], marker, color=COLORS[loss], alpha=0.8, label=loss)
+    for (loss, color), marker in zip(method_colors(published.columns).items(), cycle(_MARKERS)):
+        ax.plot(published[loss], ours[loss], marker, color=color, alpha=0.8, label=loss)
     ax.set(xlabel="published error (%)", ylabel="our error (%)", aspect="equal")
     ax.legend(frameon=False)
     return ax

@@ -1,17 +1,20 @@
-"""The figures of the studies of prior estimators."""
+"""The figures of the studies of estimators and classifiers."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from pu_lib.plots.style import COLORS, SERIES, legend_above, new_axes
+from pu_lib.plots.style import COLORS, DASHES, SERIES, legend_above, method_colors, new_axes
 
 _HATCHES = {"corrected*": "", "corrected": "////", "uncorrected": "...."}
+_OTHER_HATCHES = ("xxx", "\\" * 3, "--", "..", "//")
+_MARKERS = "osD^vPX"
 
 
 def plot_labeling_rates(rates: Mapping[str, np.ndarray], *, ax: Axes | None = None) -> Axes:
@@ -37,17 +40,41 @@ def plot_error_boxes(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     results : DataFrame
-        Trials of one sampling and one base estimator, with an ``error`` column.
+        Trials of one sampling, with an ``error`` column. Each ``method`` gets a box, or without
+        that column each ``variant`` of one base estimator.
     ax : Axes, optional
         Where to draw.
     """
-    ax = new_axes(ax, size=(6, 7.5))
-    for place, (variant, trials) in enumerate(results.groupby("variant", sort=False)):
-        errors = [group for _, group in trials.groupby("dataset")["error"]]
-        _boxes(ax, errors, np.arange(len(errors)) + 0.26 * (place - 1), str(variant), 0.22)
-    names = sorted(results["dataset"].unique())
+    methods, names = _methods(results), sorted(results["dataset"].unique())
+    styles = _box_styles(methods.unique())
+    ax = new_axes(ax, size=(6, 1.5 + len(names) * (len(styles) + 1) / 8))
+    step = 0.78 / len(styles)
+    for place, (method, style) in enumerate(styles.items()):
+        trials = results[methods == method]
+        errors = [trials.loc[trials["dataset"] == name, "error"] for name in names]
+        positions = np.arange(len(names)) + step * (place - (len(styles) - 1) / 2)
+        _boxes(ax, errors, positions, 0.85 * step, method, *style)
     ax.set_yticks(range(len(names)), names)
     ax.set(xlabel="absolute error", ylabel="data set", xlim=(0, 1), ylim=(len(names) - 0.4, -0.6))
+    return legend_above(ax, ncols=3 if max(map(len, styles)) < 15 else 2)
+
+
+def plot_error_curves(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw each classifier's mean error against the prior.
+
+    Parameters
+    ----------
+    results : DataFrame
+        Trials with the columns ``prior``, ``method`` and ``error``, in percent.
+    ax : Axes, optional
+        Where to draw.
+    """
+    ax = new_axes(ax, size=(6, 3.8))
+    means = results.pivot_table("error", "prior", "method", sort=False).sort_index()
+    styles = zip(method_colors(means.columns).items(), cycle(_MARKERS), cycle(DASHES))
+    for (method, color), marker, dash in styles:
+        ax.plot(means[method], color=color, marker=marker, linestyle=dash, label=method)
+    ax.set(xlabel=r"prior $\pi$", ylabel="error (%)", ylim=(0, None))
     return legend_above(ax, ncols=3)
 
 
@@ -61,9 +88,9 @@ def plot_rank_boxes(ranks: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax : Axes, optional
         Where to draw.
     """
-    ax = new_axes(ax, size=(6, 2.2))
-    for place, variant in enumerate(ranks.columns):
-        _boxes(ax, [ranks[variant]], [place], variant, 0.5)
+    ax = new_axes(ax, size=(6, 1 + 0.4 * ranks.shape[1]))
+    for place, (method, style) in enumerate(_box_styles(ranks.columns).items()):
+        _boxes(ax, [ranks[method]], [place], 0.5, method, *style)
     ax.set_yticks(range(ranks.shape[1]), ranks.columns)
     ax.set(xlabel="average rank (1 is best)", ylabel="variant", xlim=(1, ranks.shape[1]))
     ax.invert_yaxis()
@@ -80,12 +107,13 @@ def plot_mean_errors(errors: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax : Axes, optional
         Where to draw.
     """
-    ax = new_axes(ax)
+    ax = new_axes(ax, size=(6, 1.15 + 0.45 * len(errors)))
     table = errors.reset_index()
-    places, colors = table.index, [COLORS[variant] for variant in table["variant"]]
+    places, colors = table.index, table["variant"].map(method_colors(table["variant"])).tolist()
     ax.hlines(places, table["low"], table["high"], colors=colors, linewidth=3)
     ax.scatter(table["error"], places, c=colors, s=50, label="ours, with a 95% interval")
-    ax.scatter(table["paper"], places + 0.2, c=COLORS["paper"], marker="^", label="the paper's")
+    if table["paper"].notna().any():
+        ax.scatter(table["paper"], places + 0.2, c=COLORS["paper"], marker="^", label="the paper's")
     ax.set_yticks(places, table["variant"] + ",\n" + table["sampling"] + " draws")
     ax.set(xlabel="mean absolute error", ylabel="variant", xlim=(0, None))
     ax.invert_yaxis()
@@ -99,14 +127,14 @@ def plot_estimates(results: pd.DataFrame, variant: str, *, ax: Axes | None = Non
     ----------
     results : DataFrame
         Trials of one sampling and one base estimator.
-    variant : {"corrected*", "corrected", "uncorrected"}
-        The variant to show.
+    variant : str
+        The variant to show, or the ``method`` if the trials have that column.
     ax : Axes, optional
         Where to draw.
     """
     ax = new_axes(ax, size=(4, 4))
-    trials = results[results["variant"] == variant]
-    ax.scatter(trials["prior"], trials["estimate"], s=8, color=COLORS[variant], alpha=0.7)
+    trials, color = results[_methods(results) == variant], method_colors([variant])[variant]
+    ax.scatter(trials["prior"], trials["estimate"], s=8, color=color, alpha=0.7)
     ax.axline((0, 0), slope=1, color=COLORS["truth"], linestyle=":")
     ax.set(xlabel="true prior", ylabel="estimate", title=variant, xlim=(0, 1), ylim=(0, 1))
     return ax
@@ -123,8 +151,8 @@ def plot_method_errors(errors: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         Where to draw.
     """
     ax = new_axes(ax, size=(6, 1.2 + 0.36 * len(errors)))
-    for method, marker in zip(errors.columns, "osD^", strict=False):
-        ax.plot(errors[method], errors.index, marker, color=COLORS[method], label=method)
+    for (method, color), marker in zip(method_colors(errors.columns).items(), cycle(_MARKERS)):
+        ax.plot(errors[method], errors.index, marker, color=color, label=method)
     ax.set(xlabel="mean absolute error", ylabel=errors.index.name, xlim=(0, None))
     ax.set_ylim(len(errors) - 0.5, -0.5)
     ax.grid(axis="y", linewidth=0.5)
@@ -155,8 +183,27 @@ def plot_intervals(trials: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return legend_above(ax)
 
 
+def _methods(results: pd.DataFrame) -> pd.Series:
+    return results["method" if "method" in results else "variant"]
+
+
+def _box_styles(methods: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Return a colour and a hatch for each method."""
+    hatches = cycle(_OTHER_HATCHES)
+    return {
+        method: (color, _HATCHES.get(method.partition(" ")[0], next(hatches)))
+        for method, color in method_colors(methods).items()
+    }
+
+
 def _boxes(
-    ax: Axes, values: Sequence[ArrayLike], positions: ArrayLike, variant: str, width: float
+    ax: Axes,
+    values: Sequence[ArrayLike],
+    positions: ArrayLike,
+    width: float,
+    label: str,
+    color: str,
+    hatch: str,
 ) -> None:
     ax.boxplot(
         values,
@@ -165,10 +212,10 @@ def _boxes(
         orientation="horizontal",
         patch_artist=True,
         manage_ticks=False,
-        label=variant,
-        boxprops={"facecolor": (COLORS[variant], 0.7), "hatch": _HATCHES[variant], "lw": 0.6},
+        label=label,
+        boxprops={"facecolor": (color, 0.7), "hatch": hatch, "lw": 0.6},
         medianprops={"color": "black", "linewidth": 2},
         whiskerprops={"linewidth": 0.6},
         showcaps=False,
-        flierprops={"marker": ".", "markersize": 3, "markeredgecolor": COLORS[variant]},
+        flierprops={"marker": ".", "markersize": 3, "markeredgecolor": color},
     )

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import cycle
+
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
@@ -27,7 +30,18 @@ COLORS = {
 }
 # For things that are only numbered, such as cells and components.
 SERIES = ("#332288", "#44AA99", "#CC6677", "#999933", "#88CCEE")
+_SPARE = ("#D55E00", "#009E73", "#555555", "#CC6677", "#0072B2", "#999933", "#661100", "#882255")
 DASHES = ("-", "--", "-.", ":")
+
+
+def method_colors(names: Iterable[str]) -> dict[str, str]:
+    """Give each method the book's colour for its first word, or else one that no other has."""
+    names, colors = list(names), dict[str, str]()
+    for name in sorted(names, key=lambda name: name not in COLORS):
+        if (color := COLORS.get(name.partition(" ")[0])) and color not in colors.values():
+            colors[name] = color
+    spare = cycle(color for color in _SPARE if color not in colors.values())
+    return {name: colors.get(name) or next(spare) for name in dict.fromkeys(names)}
 
 
 def new_axes(ax: Axes | None, *, size: tuple[float, float] = (6.0, 3.4)) -> Axes:

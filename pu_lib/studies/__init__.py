@@ -2,6 +2,7 @@
 
 from pu_lib.studies.classifiers import classifiers_study, downstream_study, measured_performance
 from pu_lib.studies.estimators import held_out_study, rivals_study
+from pu_lib.studies.methods import Comparison, compare_methods
 from pu_lib.studies.natural import natural_study, natural_table
 from pu_lib.studies.overfitting import training_curves
 from pu_lib.studies.pu_bench import beside_published, pu_bench_study, pu_bench_task
@@ -21,6 +22,7 @@ from pu_lib.studies.usps import best_by_t_test, published_usps_table, usps_sampl
 
 __all__ = [
     "BIASES",
+    "Comparison",
     "Sample",
     "Study",
     "StudyError",
@@ -29,6 +31,7 @@ __all__ = [
     "best_by_t_test",
     "biased_sample",
     "classifiers_study",
+    "compare_methods",
     "downstream_study",
     "draw_sample",
     "held_out_study",

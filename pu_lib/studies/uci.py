@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pu_lib.exceptions import collect_warnings
 from pu_lib.prior import AlphaMax, CorrectedPrior, mean_score_ratio
 from pu_lib.prior.papers.corrected import combine_cells
 from pu_lib.studies.runner import Study, plan_grid
-from pu_lib.studies.sampling.protocols import biased_sample, unbiased_sample
+from pu_lib.studies.sampling.protocols import Sample, biased_sample, unbiased_sample
 from pu_lib.studies.sampling.tables import require_uci
 from pu_lib.studies.storage import Record
 
@@ -28,6 +29,7 @@ PUBLISHED = {
     ("unbiased", "alphamax", "uncorrected"): 0.0871,
 }
 _METHOD = ["sampling", "base", "variant"]
+_DRAW = ["sampling", "dataset", "seed"]
 
 
 def uci_study(
@@ -71,10 +73,15 @@ def uci_study(
     return Study("uci", *grid, run_trial)
 
 
+def uci_sample(dataset: str, sampling: str, seed: int) -> Sample:
+    """Draw the sample of one trial."""
+    with collect_warnings():  # This study is what the withdrawn pima table is kept for.
+        return PROTOCOLS[sampling](load_dataset(dataset), random_state=seed)
+
+
 def run_trial(dataset: str, sampling: str, seed: int) -> list[Record]:
     """Draw one sample and estimate its prior in every way. Both base estimators share scores."""
-    with collect_warnings():  # This study is what the withdrawn pima table is kept for.
-        sample = PROTOCOLS[sampling](load_dataset(dataset), random_state=seed)
+    sample = uci_sample(dataset, sampling, seed)
     labeled = sample.s == 1
     partitions = {"corrected*": sample.cells} if sampling == "biased" else {}
     estimates = {}
@@ -105,22 +112,25 @@ def mean_errors(results: pd.DataFrame) -> pd.DataFrame:
     Parameters
     ----------
     results : DataFrame
-        The results of :func:`uci_study`.
+        The results of :func:`uci_study` or :func:`compare_methods`. Under each sampling, only the
+        draws that every method has are counted.
 
     Returns
     -------
     DataFrame
         By sampling, base and variant: the mean ``error``, the ``low`` and ``high`` ends of its 95%
         confidence interval, and the ``paper``'s figure. The interval covers the luck of the draws
-        on these data sets, and not the choice of data sets.
+        on these data sets, and not the choice of data sets. The paper's figures are for all twelve,
+        and are NaN for any other choice.
     """
-    errors = _with_errors(results).groupby([*_METHOD, "dataset"], sort=False)["error"]
+    results = _shared_draws(results)
+    errors = with_errors(results).groupby([*_METHOD, "dataset"], sort=False)["error"]
     mean = errors.mean().groupby(_METHOD, sort=False).mean()
     variances = (errors.sem() ** 2).groupby(_METHOD, sort=False)
     total = variances.agg(lambda each: each.sum(skipna=False))  # One draw gives no interval.
     margin = stats.norm.ppf(0.975) * np.sqrt(total) / variances.size()
     table = pd.DataFrame({"error": mean, "low": mean - margin, "high": mean + margin})
-    table["paper"] = [PUBLISHED.get(method, np.nan) for method in table.index]
+    table["paper"] = published_errors(results).reindex(table.index)
     return table.sort_index(level=["sampling", "base"], sort_remaining=False)
 
 
@@ -130,21 +140,47 @@ def average_ranks(results: pd.DataFrame) -> pd.DataFrame:
     Parameters
     ----------
     results : DataFrame
-        The results of :func:`uci_study` for one sampling and one base estimator.
+        The results of :func:`uci_study` for one sampling and one base estimator, or those of
+        :func:`compare_methods` for one sampling. Only the draws that every method has are counted.
 
     Returns
     -------
     DataFrame
         A row for each data set and a column for each variant. The best rank is 1; ties share.
     """
-    if len(results[["sampling", "base"]].drop_duplicates()) != 1:
+    name, fixed = ("method", ["sampling"]) if "method" in results else ("variant", _METHOD[:2])
+    if len(results[fixed].drop_duplicates()) != 1:
         raise ValueError("Ranks compare the variants under one sampling and one base estimator.")
-    errors = _with_errors(results).pivot_table("error", ["dataset", "seed"], "variant", sort=False)
+    errors = with_errors(_shared_draws(results)).pivot_table("error", _DRAW, name, sort=False)
     return errors.round(8).rank(axis=1).groupby("dataset").mean()
 
 
-def _with_errors(results: pd.DataFrame) -> pd.DataFrame:
-    return results.assign(error=(results["estimate"] - results["prior"]).abs())
+def published_errors(results: pd.DataFrame) -> pd.Series:
+    """Return the paper's errors, but NaN under a sampling for which the data sets differ."""
+    complete = results.groupby("sampling")["dataset"].agg(lambda n: set(n) == set(DATASET_NAMES))
+    return pd.Series({k: v if complete.get(k[0]) else np.nan for k, v in PUBLISHED.items()})
+
+
+def absolute_error(estimate: Any, prior: Any) -> np.ndarray:
+    """Return the distance from the prior. A missing estimate gets the largest possible."""
+    return np.where(np.isnan(estimate), np.maximum(prior, 1 - prior), abs(estimate - prior))
+
+
+def with_errors(results: pd.DataFrame) -> pd.DataFrame:
+    """Add the column ``error``."""
+    return results.assign(error=absolute_error(results["estimate"], results["prior"]))
+
+
+def _shared_draws(results: pd.DataFrame) -> pd.DataFrame:
+    rows = results.reset_index(drop=True)
+    rows["number"] = rows.groupby(_METHOD, dropna=False).ngroup()
+    present, wanted = (
+        rows.groupby(by)["number"].transform("nunique") for by in (_DRAW, "sampling")
+    )
+    shared = rows[present == wanted]
+    if lacking := set(rows["sampling"]) - set(shared["sampling"]):
+        raise ValueError(f"The methods have no {min(lacking)} draw in common.")
+    return shared
 
 
 def _elkan_noto(model: CorrectedPrior, labeled: np.ndarray) -> float:

@@ -51,6 +51,6 @@ def test_summaries_of_a_table_worked_by_hand():
     ).assign(sampling="biased", base="alphamax", prior=0.5)
     margin = 1.96 * np.hypot(0.1, 0.1) / 2
     assert mean_errors(results).loc["biased", "alphamax", "corrected"].tolist() == pytest.approx(
-        [0.15, 0.15 - margin, 0.15 + margin, 0.1579], abs=1e-4
+        [0.15, 0.15 - margin, 0.15 + margin, np.nan], abs=1e-4, nan_ok=True
     )
     assert average_ranks(results).to_numpy().tolist() == [[1.25, 1.75], [1.5, 1.5]]
