@@ -155,6 +155,11 @@ def _parts(item: Any) -> list[object]:
         return [item.__wrapped__]
     if isinstance(item, functools.cached_property):
         return [item.func]
+    home = sys.modules.get(type(item).__module__)
+    if home and not _is_own(home):  # A package's own object, such as scipy.stats.norm.
+        for name, value in vars(home).items():
+            if value is item:
+                return [home, name]
     try:
         reduce = cloudpickle.Pickler.dispatch_table.get(type(item))
         recipe = reduce(item) if reduce else item.__reduce_ex__(4)

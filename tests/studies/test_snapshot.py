@@ -23,6 +23,7 @@ SOURCES = {
     "partial": "import functools\nmethod = functools.partial(abs, $)",
     "array": "import numpy as np\nA = np.zeros(5000)\nA[2500] = $\nmethod = lambda: A.sum()",
     "frame": "import pandas as pd\nA = pd.DataFrame({'a': [$]})\nmethod = lambda: A.a[0]",
+    "a package's object": "from scipy.stats import norm\nmethod = lambda: norm.cdf($)",
     "set": "method = lambda: '$' in {'2', 'b', 'c', 'd'}",
     "base class": (
         "from sklearn.base import BaseEstimator\n"
