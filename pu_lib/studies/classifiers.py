@@ -33,7 +33,7 @@ from pu_lib.studies.sampling.tables import (
 from pu_lib.studies.sampling.tasks import REGIME_OF_SUITE, draw_halves, split_task
 from pu_lib.studies.storage import Record
 
-REVISION = 4
+REVISION = 5
 AUDITED_ROWS = 100
 
 

@@ -23,7 +23,7 @@ from pu_lib.studies.sampling.tables import (
 from pu_lib.studies.sampling.tasks import BIASES, REGIMES, TASK_BIASES, draw_task, sample_with_bias
 from pu_lib.studies.storage import Record
 
-REVISION = 4
+REVISION = 5
 HELD_OUT_METHODS = (
     *("local", "alphamax", "elkan-noto", "bbe", "dedpul", "corrected", "km2"),
     *("lbe", "lbe-from-bbe"),
@@ -117,7 +117,7 @@ def local_figures(model: LocalPrior, sample: Sample) -> dict[str, float]:
         "high": model.interval_[1],
         "conclusive": model.conclusive_,
         "flagged": model.bias_detected_,
-        "misread": np.mean(((model.posterior_ > model.threshold_) != sample.y)[sample.s == 0]),
+        "misread": np.mean(((model.posterior_ > 0.5) != sample.y)[sample.s == 0]),
         "fair": model.fair_prior_,
     }
 

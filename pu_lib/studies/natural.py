@@ -17,7 +17,7 @@ from pu_lib.studies.sampling.protocols import Sample, check_choice
 from pu_lib.studies.sampling.tables import require_among, require_tables
 from pu_lib.studies.storage import Record
 
-REVISION = 2
+REVISION = 3
 NATURAL_TABLES = ("diabetes", "hypertension", "wilms")
 
 # The features, which rows are labeled, and which the measurement shows to be positive.

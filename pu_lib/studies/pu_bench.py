@@ -26,7 +26,7 @@ from pu_lib.studies.sampling.protocols import DrawSeed, Sample, check_choice, se
 from pu_lib.studies.sampling.tables import require_among
 from pu_lib.studies.storage import Record
 
-REVISION = 2
+REVISION = 3
 TABLES = ("mushroom", "spambase")
 BIASES = ("none", "likely", "doubtful", "top")  # The benchmark's S1 to S4.
 SCAR_FREQUENCY, BIASED_FREQUENCIES, BIASED_EVERY = 0.1, (0.05, 0.5), 5
@@ -162,7 +162,7 @@ def _calibrated_rows(
     model = CalibratedPUClassifier(prior=prior, random_state=seed).fit(train.X, train.s)
     rows = judged(method, test, model.predict_proba(test.X)[:, 1], model.predict(test.X))
     if prior == "auto":
-        rows.append(measure_row(method, "estimate", value=model.prior_))
+        rows.append(measure_row(method, "estimate", value=model.result_.prior))
         rows.append(measure_row(method, "conclusive", value=model.result_.conclusive))
     return rows
 
