@@ -81,10 +81,8 @@ def downstream_study(
     Returns
     -------
     Study
-        Its rows are as in :func:`classifiers_study`, but the value is named ``corrected``, and
-        ``conclusive`` is a column. The error has three baselines, which get a prior and no weights:
-        ``naive`` gets AlphaMax's, ``algorithm_1`` that of Algorithm 1, and ``true_prior`` the
-        truth.
+        Its rows are as in :func:`classifiers_study`. Beside ``PUClassifier`` stands the same model
+        with no weights, and with AlphaMax's prior, that of Algorithm 1, or the true one.
     """
     require_uci(datasets)
     return Study("downstream", *plan_grid(REVISION, draws, first_seed, datasets), run_trial)
@@ -150,29 +148,22 @@ def _our_rows(train: Sample, test: Sample, seed: int, is_scar: bool) -> list[Rec
             positive = model.predict_proba(test.X)[:, 1]
             rows += judged("calibrated, true share", test, positive, _top(positive, test))
     rows += _probability_rows("scoring ensemble", result.estimator, test)
-    return rows + linear_rows(train, test, "auto", seed)
+    return rows + linear_rows("PUClassifier", train, test, "auto", seed)
 
 
 def _downstream_rows(train: Sample, test: Sample, seed: int) -> list[Record]:
     result = estimate_prior(train.X, train.s, random_state=seed)
-    _, error = linear_rows(train, test, "auto", seed)
     rows = _metric_rows("logistic regression", train, result, _logistic_scores(train))
-    rows.append(error | _baseline_errors(train, test, seed))
-    for row in rows:
-        row.update(corrected=row.pop("value"), conclusive=float(result.conclusive))
-    return rows
-
-
-def _baseline_errors(train: Sample, test: Sample, seed: int) -> Record:
+    rows += [measure_row("PUClassifier", "conclusive", value=result.conclusive)]
+    rows += linear_rows("PUClassifier", train, test, "auto", seed)
     priors = {
-        "naive": AlphaMax(random_state=seed).fit(train.X, train.s).prior_,
-        "algorithm_1": CorrectedPrior(random_state=seed).fit(train.X, train.s).prior_,
-        "true_prior": train.prior,
+        "AlphaMax's prior": AlphaMax(random_state=seed).fit(train.X, train.s).prior_,
+        "Algorithm 1's prior": CorrectedPrior(random_state=seed).fit(train.X, train.s).prior_,
+        "the true prior": train.prior,
     }
-    return {
-        name: linear_rows(train, test, usable_prior(prior), seed)[1]["value"]
-        for name, prior in priors.items()
-    }
+    for method, prior in priors.items():
+        rows += linear_rows(method, train, test, usable_prior(prior), seed)
+    return rows
 
 
 def rivals_rows(train: Sample, test: Sample, seed: int) -> list[Record]:
@@ -212,11 +203,11 @@ def rivals_rows(train: Sample, test: Sample, seed: int) -> list[Record]:
 
 
 def linear_rows(
-    train: Sample, test: Sample, prior: float | Literal["auto"], seed: int
+    method: str, train: Sample, test: Sample, prior: float | Literal["auto"], seed: int
 ) -> list[Record]:
     """Judge ``PUClassifier`` with this prior."""
     model = PUClassifier(prior=prior, random_state=seed).fit(train.X, train.s == 1)
-    return judged("PUClassifier", test, model.decision_function(test.X), model.predict(test.X))
+    return judged(method, test, model.decision_function(test.X), model.predict(test.X))
 
 
 def _probability_rows(

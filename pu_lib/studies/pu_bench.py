@@ -150,8 +150,7 @@ def run_trial(dataset: str, bias: str, label_frequency: float, seed: int) -> lis
         train, test = pu_bench_task(load_dataset(dataset), bias, label_frequency, random_state=seed)
         rows = _calibrated_rows("calibrated", "auto", train, test, seed)
         rows += _calibrated_rows("calibrated, true prior", train.prior, train, test, seed)
-        linear = linear_rows(train, test, train.prior, seed)
-        rows += [row | {"method": "PUClassifier, true prior"} for row in linear]
+        rows += linear_rows("PUClassifier, true prior", train, test, train.prior, seed)
         rows += rivals_rows(train, test, seed)
     return [row | {"prior": round(test.prior, 4)} for row in rows]
 
