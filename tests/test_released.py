@@ -16,6 +16,10 @@ BREAKS = {
     "pu_lib.prior.Evidence.gap": ["Evidence.gap"],
     "pu_lib.prior.Evidence(counts)": ["Evidence", "counts"],
     "pu_lib.prior.Evidence(traits)": ["Evidence", "traits"],
+    "pu_lib.Review.next_rows(random_share)": ["next_rows", "random_share"],
+    "pu_lib.audit.AuditedResult.learned_scores": ["AuditedResult.learned_scores"],
+    "pu_lib.audit.AuditedResult(learned_scores)": ["AuditedResult.learned_scores"],
+    "pu_lib.audit.AuditedResult(estimator)": ["AuditedResult", "`estimator`"],
 }
 
 
