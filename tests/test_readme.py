@@ -21,10 +21,10 @@ def test_the_example_runs_and_its_bound_holds(monkeypatch, capsys):
     names = {}
     exec(rank, names)
     assert "hidden positives" in capsys.readouterr().out
-    names["verdicts"] = is_fraud[names["rows"]]
+    names["check"] = lambda rows: is_fraud[names["X"].index.get_indexer(rows.index)]
     exec(settle, names)
     review, n_hidden = names["review"], is_fraud[names["s"].isna()].sum()
-    assert 0 < review.n_found <= n_hidden <= review.n_found + review.most_remaining()
+    assert 0.9 * n_hidden <= review.n_found <= n_hidden <= review.n_found + review.most_remaining()
 
 
 def test_the_commands_are_accepted():
