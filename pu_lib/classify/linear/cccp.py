@@ -97,6 +97,10 @@ def _ramp_start(objective: Objective) -> Solution:
     if objective.Z.shape[1] >= WIDE_COLUMNS:
         # With so many columns the guesses descend to much the same point, so one is enough.
         guesses = [min(guesses, key=objective)]
+    elif is_tall(objective.Z):
+        # A sample shows where each guess leads, so only the best needs all the rows.
+        sample = objective.thinned(THINNING)
+        guesses = [min((_polish(sample, guess, _sigmoid) for guess in guesses), key=objective)]
     best = min((_polish(objective, guess, _sigmoid) for guess in guesses), key=objective)
     return _polish(objective, best, _ramp) if len(objective.shares) >= SMOOTH_ROWS else best
 
