@@ -44,7 +44,7 @@ from pu_lib.scoring.text import BLEND_RIDGE, TEXT_SLOPE, TextModel, fit_text
 N_FOLDS, FOLDS_LEFT_OUT, N_TREES = 24, 8, 48
 N_LARGE_FOLDS = 4  # For the text and the user's classifier.
 PRESUMED_NEGATIVES = 100  # At least. The text's learner takes so many unchecked rows as negative.
-TEXT_TOLERANCE = 0.02  # Of its solver. A closer fit ranks no better, and a round must be quick.
+TEXT_TOLERANCE = 0.02  # Of its solver: looser than in the first fit, since a round must be quick.
 TREE_ROWS = 2_000  # At most, of each: labeled rows, checked rows and the rest.
 VERDICT_WEIGHT = 4
 MARGIN = 0.005  # Keeps the forests' log odds finite.

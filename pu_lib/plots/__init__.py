@@ -19,7 +19,7 @@ from pu_lib.plots.classify import (
     plot_tangent,
 )
 from pu_lib.plots.results import plot_diagnosis, plot_posterior, plot_report, plot_upper_bound
-from pu_lib.plots.review import plot_review
+from pu_lib.plots.review import plot_recall_curves, plot_review
 from pu_lib.plots.slider import Slider
 from pu_lib.plots.studies import (
     plot_error_boxes,
@@ -57,6 +57,7 @@ __all__ = [
     "plot_method_errors",
     "plot_posterior",
     "plot_rank_boxes",
+    "plot_recall_curves",
     "plot_report",
     "plot_review",
     "plot_sample",

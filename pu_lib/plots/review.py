@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from pu_lib.audit import Review
-from pu_lib.plots.style import COLORS, legend_above, new_axes
+from pu_lib.plots.style import COLORS, DASHES, SERIES, legend_above, new_axes
 
 
 def plot_review(
@@ -38,3 +43,26 @@ def plot_review(
     top = max(min(most.max(), 2 * most.iloc[-1]), truth or 0, 1)
     ax.set(xlabel="rows checked", ylabel="hidden positives", xlim=(0, None), ylim=(0, 1.05 * top))
     return legend_above(ax, ncols=3)
+
+
+def plot_recall_curves(results: pd.DataFrame) -> Figure:
+    """Draw the recall against the mean number of rows checked, with a panel for each data set.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The rows of :func:`~pu_lib.studies.screening_study`.
+    """
+    tables = results[results["task"] == "find"].groupby("dataset")
+    layout: dict[str, Any] = {"sharey": True, "squeeze": False, "layout": "constrained"}
+    figure, (axes,) = plt.subplots(1, len(tables), figsize=(2.4 * len(tables), 3), **layout)
+    for ax, (name, table) in zip(map(new_axes, axes), tables, strict=True):
+        means = table.pivot_table("checked", "wanted", "method", sort=False)
+        for method, color, dash in zip(means, SERIES[::2], DASHES, strict=False):
+            ax.plot([0, *means[method]], [0, *means.index], dash, color=color, label=method)
+        n_rows = table["n_unlabeled"].mean()
+        ax.plot([0, n_rows], [0, 1], ":", color=COLORS["unlabeled"], label="at random")
+        ax.set(title=name, xlabel="rows checked", xlim=(0, n_rows), ylim=(0, 1.02))
+    axes[0].set_ylabel("recall")
+    figure.legend(handles=axes[0].lines, loc="outside upper center", ncols=3, frameon=False)
+    return figure

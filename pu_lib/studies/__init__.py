@@ -16,6 +16,7 @@ from pu_lib.studies.sampling.protocols import (
 )
 from pu_lib.studies.sampling.synthetic import two_kinds_sample
 from pu_lib.studies.sampling.tasks import BIASES, sample_with_bias, split_task
+from pu_lib.studies.screening import screening_study
 from pu_lib.studies.storage import StudyError, load_benchmarks, load_results, read_results
 from pu_lib.studies.uci import average_ranks, mean_errors, uci_study
 from pu_lib.studies.usps import best_by_t_test, published_usps_table, usps_sample, usps_study
@@ -49,6 +50,7 @@ __all__ = [
     "rivals_study",
     "run_study",
     "sample_with_bias",
+    "screening_study",
     "split_task",
     "training_curves",
     "two_kinds_sample",

@@ -11,6 +11,7 @@ from pu_lib.studies.estimators import held_out_study, rivals_study
 from pu_lib.studies.natural import natural_study
 from pu_lib.studies.pu_bench import pu_bench_study
 from pu_lib.studies.runner import Study
+from pu_lib.studies.screening import screening_study
 from pu_lib.studies.storage import StudyError
 from pu_lib.studies.uci import uci_study
 from pu_lib.studies.usps import usps_study
@@ -25,6 +26,7 @@ STUDIES: dict[str, Callable[..., Study]] = {
     "natural": natural_study,
     "pu_bench": pu_bench_study,
     "rivals": rivals_study,
+    "screening": screening_study,
     "uci": uci_study,
     "usps": usps_study,
 }
