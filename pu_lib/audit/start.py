@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from pu_lib.aliases import Matrix, Table
+from pu_lib.aliases import Matrix, PerRow, Table
 from pu_lib.exceptions import collect_warnings
 from pu_lib.inputs.labels import labels_and_classes
 from pu_lib.inputs.rows import read_row_facts
@@ -47,8 +47,9 @@ def first_result(X: Table, s: ArrayLike, **options: Any) -> PriorResult:
     options.pop("method", None)
     by_row = {name: options.pop(name, None) for name in ("groups", "sample_weight", "negatives")}
     model = Ranking(**options).fit(X, s, **by_row)
-    rows, posterior = model.rows_, model.posterior_
-    is_table = isinstance(X, pd.DataFrame)
+    rows, posterior = model.rows_, cast(PerRow, model.posterior_)
+    if isinstance(X, pd.DataFrame):
+        posterior = pd.Series(posterior, X.index, name="posterior")
     return PriorResult(
         prior=np.nan,
         method="ranking",
@@ -58,6 +59,6 @@ def first_result(X: Table, s: ArrayLike, **options: Any) -> PriorResult:
         findings=tuple(model.findings_),
         warnings=model.warnings_,
         interval=(0.0, float(rows.open_weight @ ~rows.labeled / (rows.weight @ ~rows.labeled))),
-        posterior=pd.Series(posterior, X.index, name="posterior") if is_table else posterior,
+        posterior=posterior,
         **{name: getattr(rows, name) for name in by_row},
     )

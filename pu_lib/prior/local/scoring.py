@@ -26,7 +26,7 @@ class ScoringMixin(PUInputMixin):
         """Return new unlabeled rows' posteriors, and the rows as in ``views_``."""
         table = self._own_table(X)
         Z, texts = self.encoder_.transform(table), self.encoder_.joined_text(table)
-        features = self._features(table, Z, self._corpus and self._corpus.read(texts))
+        features = self._features(table, Z, self._corpus.read(texts) if self._corpus else None)
         log_odds, points = self._scorer.score(features)
         views = Views(points, features.documents, features.table)
         return self._posterior(log_odds, points, Z), views
@@ -38,7 +38,7 @@ class ScoringMixin(PUInputMixin):
         table = self._own_table(X)
         texts = self.encoder_.joined_text(table)
         self._corpus = None if texts is None else Corpus(texts, seed)
-        features = self._features(table, Z, self._corpus and self._corpus.documents)
+        features = self._features(table, Z, self._corpus.documents if self._corpus else None)
         options: dict[str, Any] = {"classifier": self.classifier, "n_jobs": self.n_jobs}
         self._scorer, scores = fit_scorer(features, facts, SETTINGS.scoring, seed=seed, **options)
         self.points_, self.groups_ = np.ascontiguousarray(scores.points), scores.groups
