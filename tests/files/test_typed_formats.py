@@ -256,5 +256,5 @@ def test_a_date_after_the_year_9999_is_read_and_written(read, tmp_path, kind):
     for name in ("r.csv", "r.xlsx", "r.parquet"):
         write_ranked(tmp_path / name, table, [0.5, 0.4, 1])
     assert "20210-01-05" in (tmp_path / "r.csv").read_text()
-    assert pd.read_excel(tmp_path / "r.xlsx", engine="calamine")["day"][0].startswith("20210-01-05")
+    assert pd.read_excel(tmp_path / "r.xlsx", engine="openpyxl")["day"][0].startswith("20210-01-05")
     assert pq.read_table(tmp_path / "r.parquet")["day"].combine_chunks().equals(days[:2])

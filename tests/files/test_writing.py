@@ -89,7 +89,8 @@ def test_cells_are_quoted_as_the_csv_module_does(read, tmp_path, monkeypatch, na
 
 def written_to_xlsx(tmp_path, rows, like):
     writing.write_rows(tmp_path / "out.xlsx", rows, like=like)
-    return CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()[1:]
+    book = CalamineWorkbook.from_path(tmp_path / "out.xlsx")
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1:]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zipfile
 from contextlib import closing
 from datetime import date, datetime
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,8 @@ def read_workbook(
     try:
         with zipfile.ZipFile(path) as archive, calamine.load_workbook(path) as book:
             sheets, names = Worksheets(archive), _names(book, sheet)
-            parsed, corners = cache(book.get_sheet_by_name), {n: sheets.corner(n) for n in names}
+            parsed = cache(partial(book.get_sheet_by_name, load_merged_cells=True))
+            corners = {n: sheets.corner(n) for n in names}
             # calamine is ten times faster than openpyxl, but holds a sheet's whole rectangle.
             huge = [n for n in names if sheets.is_huge(n, *corners[n])]
 
