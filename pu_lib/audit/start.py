@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from pu_lib.aliases import Matrix, PerRow, Table
+from pu_lib.audit.given import GUESSED_SLOPE
 from pu_lib.exceptions import collect_warnings
 from pu_lib.inputs.labels import labels_and_classes
 from pu_lib.inputs.rows import read_row_facts
@@ -30,12 +31,16 @@ class Ranking(LocalPrior):
         self.rows_, self.threshold_ = read_row_facts(table, labeled, **by_row), 0.5
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         log_odds = self._fit_scores(table, Z, self.rows_, seed).log_odds
+        # So few labels cannot show how good the scores are, and flat ones would not seem worth
+        # following.
+        self._slope = GUESSED_SLOPE / (log_odds.std() or 1)
+        log_odds = self._slope * log_odds
         self._curve = fit_posterior(log_odds, self.rows_, self.prior or GUESSED_PRIOR)
         is_negative = False if self.rows_.negatives is None else self.rows_.negatives
         self.posterior_ = np.select([labeled, is_negative], [1.0, 0.0], self._curve(log_odds))
 
     def _posterior(self, log_odds: np.ndarray, points: np.ndarray, Z: Matrix) -> np.ndarray:
-        return self._curve(log_odds)
+        return self._curve(self._slope * log_odds)
 
 
 def first_result(X: Table, s: ArrayLike, **options: Any) -> PriorResult:

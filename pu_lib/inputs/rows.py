@@ -113,7 +113,7 @@ def _column(name: str, values: ArrayLike, X: Table, n_rows: int) -> pd.Series:
 
 def _groups(column: pd.Series, labeled: np.ndarray) -> np.ndarray:
     groups = pd.factorize(column)[0]
-    if (n_groups := len(np.unique(groups[labeled]))) < MIN_GROUPS:
+    if (n_groups := len(np.unique(groups[labeled]))) < MIN_GROUPS <= labeled.sum():
         raise ValueError(
             f"Groups are held out whole, so at least five must have a labeled row, but only "
             f"{n_groups} of these groups do. Give finer groups, such as one for each customer."

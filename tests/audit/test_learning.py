@@ -33,6 +33,7 @@ def test_from_one_paper_it_finds_the_rest_and_ranks_new_ones():
     s = first_of(y[:600], 1)
     review = Review(papers[:600], s, random_state=0)
     assert np.isnan(review.result.prior) and not review.result.conclusive
+    assert review.checks_needed(0.9).ranked >= 30  # Its first round goes by rank.
     assert run(review, y, 4).n_found > 0.7 * y[:600].sum()  # Luck finds a fifth.
     assert roc_auc_score(y[600:], review.result.estimator.predict_proba(papers[600:])[:, 1]) > 0.9
 
@@ -51,7 +52,9 @@ def test_a_few_labels_keep_the_known_negatives_and_the_index(n_labeled):
     y = rng.random(300) < 0.2
     X = pd.DataFrame(rng.normal(3 * y[:, None], size=(300, 2)), index=np.arange(300)[::-1])
     negatives = first_of(~y, 20)
-    review = Review(X, first_of(y, n_labeled), negatives=negatives, random_state=0)
+    review = Review(
+        X, first_of(y, n_labeled), negatives=negatives, groups=np.arange(300), random_state=0
+    )
     assert review.result.posterior.index.equals(X.index)
     assert not review.result.posterior[negatives].any()
     assert run(review, y, 2).n_found > 40
