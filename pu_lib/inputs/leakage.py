@@ -23,10 +23,17 @@ def find_leaks(Z: Matrix, facts: RowFacts) -> Iterator[tuple[int, bool]]:
     """Yield each feature in which one cut all but separates the labeled rows.
 
     With it comes whether the feature surely records the label. If not, it may be a strong predictor
-    in a table where most positives are labeled, and leaving it out would ruin the ranking. Known
-    negatives play no part: a column that records the checking has values on them too.
+    in a table where most positives are labeled, and leaving it out would ruin the ranking.
     """
-    sides = facts.labeled, ~facts.labeled & (facts.open_weight > 0)
+    yield from _separating(Z, facts.labeled, ~facts.labeled)
+    if facts.negatives is not None and facts.negatives.any():
+        # A column that records the checking has values on the cleared rows too. A strong predictor
+        # may merely look suspect, since the rows at its top are the ones that get checked.
+        unchecked = ~facts.labeled & ~facts.negatives
+        yield from (leak for leak in _separating(Z, facts.labeled, unchecked) if leak[1])
+
+
+def _separating(Z: Matrix, *sides: np.ndarray) -> Iterator[tuple[int, bool]]:
     ours, rest = (Z[sample_of(np.flatnonzero(rows))] for rows in sides)
     features = np.arange(0 if sparse.issparse(Z) else Z.shape[1])
     if not isinstance(ours, np.ndarray) and not isinstance(rest, np.ndarray):
