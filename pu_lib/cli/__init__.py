@@ -12,7 +12,7 @@ from pu_lib.cli.arguments import build_parser
 
 __all__ = ["main"]
 
-CLI_EXTRA = ("openpyxl", "pyarrow", "python_calamine", "rispy")
+CLI_EXTRA = ("chardet", "openpyxl", "pyarrow", "python_calamine", "rispy")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

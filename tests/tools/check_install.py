@@ -149,12 +149,15 @@ def check(folder, beside, from_git):
     assert len((folder / "ranked.csv").read_text().splitlines()) == n_unlabeled + 1
     assert (folder / "figure.png").read_bytes().startswith(b"\x89PNG")
     after = packages()
-    assert before.items() <= after.items(), f"Changed: {before.items() - after.items()}"
+    changed = {name for name, _ in before.items() - after.items()}
+    assert changed <= ({"chardet", "requests"} if beside == "colab" else set()), changed
     assert not after.keys() & TOOLCHAIN, after.keys() & TOOLCHAIN
     if beside == "colab":
         use(python, "-c", "import requests")  # It warns about versions that pip takes for fine.
     report(", ".join(f"{name} {after[name]}" for name in floors()))
-    report("the estimate command works, nothing was upgraded, and the book's tools stayed out.")
+    report(
+        "the estimate command works, NumPy and its kin were not upgraded, and the book's tools stayed out."
+    )
 
     pins = (ROOT / "requirements.txt").read_text().lower().split()
     install(*(pin for pin in pins if pin.partition("==")[0] in TEST_TOOLS))

@@ -7,12 +7,12 @@ blank lines, which shifts the rows' numbers.
 from __future__ import annotations
 
 import io
-import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from statistics import mode
 
+import chardet
 import pandas as pd
 import pyarrow as pa
 
@@ -25,8 +25,9 @@ from pu_lib.exceptions import listing, warn
 from pu_lib.inputs.checks import check_size
 from pu_lib.inputs.texts import TEXT
 
-NARROW_LINE = re.compile(rb"[^\0\n]{4,}\n[^\0]")
-BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
+# A table holds too little prose to tell the other code pages apart, so they need --encoding.
+UNICODE = ["utf-8", "utf-8-sig", *(f"utf-{n}{end}" for n in (16, 32) for end in ("", "-le", "-be"))]
+ENCODINGS = ["ascii", *UNICODE, "cp1252"]
 BATCH_ROWS, BLOCK_BATCHES = 250, 100
 
 
@@ -59,27 +60,14 @@ def read_delimited(
 
 
 def find_encoding(content: bytes) -> str:
-    """Tell the forms of Unicode from Windows-1252.
-
-    A table holds too little prose to tell other code pages apart, so they need --encoding.
-    chardet can be told so only from version 7 on, about which Colab's requests warns.
-    """
-    if (marked := json.detect_encoding(content)) in ("utf-8-sig", "utf-16", "utf-32"):
-        return marked  # By its byte-order mark.
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        # Without a mark, these show by their line ends, which hold zero bytes.
-        head = content[:100_000].decode(encoding, "ignore")
-        if re.search(r"[^\0][\r\n][^\0]", head) and not NARROW_LINE.match(content):
-            return encoding
-    # By majority, so that UTF-8 with a damaged byte is refused, and not misread.
-    runs = [] if content.isascii() else list(islice(BEYOND_ASCII.finditer(content), 10_000))
-    invalid = [run for run in runs if run[0].decode("utf-8", "ignore").encode() != run[0]]
-    if not invalid or 2 * len(invalid) < len(runs):
-        return "utf-8"
-    example = content[max(invalid[0].start() - 20, 0) : invalid[0].end() + 20]
-    word = re.findall(rb"\w*[\x80-\xff][\w\x80-\xff]*", example)[0].decode("cp1252", "replace")
-    warn(GuessedEncodingWarning(f"The file is read as Windows-1252, as in {listing([word])}."))
-    return "cp1252"
+    """Ask chardet for the encoding."""
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False
+    )["encoding"]
+    if found == "cp1252" and (word := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]*", content)):
+        example = listing([word[0].decode(found, "replace")])
+        warn(GuessedEncodingWarning(f"The file is read as Windows-1252, as in {example}."))
+    return found or "utf-8"  # None is named for text that is padded with control characters.
 
 
 def _table(
