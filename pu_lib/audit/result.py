@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.recalibration import learn, recalibrated_fields
 from pu_lib.audit.record import Record
 from pu_lib.audit.report import audited_report, record_findings
-from pu_lib.audit.table import design_from_table, design_to_table
+from pu_lib.audit.table import design_to_table, record_from_table
 from pu_lib.exceptions import ImplausiblePriorWarning, warn
 from pu_lib.prior import PriorResult
 from pu_lib.prior.conclusion import conclude
@@ -125,7 +125,7 @@ def conclude_table(
     result = record_of(result).result
     if table.empty:
         raise ValueError("Lines of the audit's table are missing or repeated: it has none.")
-    record = Record(result, *design_from_table(table, result), skipped_at_random)
+    record = replace(record_from_table(table, result), skipped_at_random=skipped_at_random)
     return conclude_record(record, check_confidence(confidence))
 
 

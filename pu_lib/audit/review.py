@@ -20,7 +20,7 @@ from pu_lib.audit.interval import CONFIDENCE
 from pu_lib.audit.record import Record
 from pu_lib.audit.result import conclude_record, record_of
 from pu_lib.audit.start import first_result
-from pu_lib.audit.table import design_from_table, design_to_table
+from pu_lib.audit.table import design_to_table, record_from_table
 from pu_lib.audit.verdicts import verdicts_of
 from pu_lib.exceptions import InputError, RecallOutOfReachWarning, collect_warnings, warn
 from pu_lib.prior import PriorResult
@@ -120,7 +120,7 @@ class Review:
         """
         record = record_of(result)
         if table is not None:
-            record = Record(record.result, *design_from_table(table, record.result))
+            record = record_from_table(table, record.result)
         review = cls.__new__(cls)
         review._start(record, confidence, skipped_at_random, random_state)
         settings = result.confidence, record.skipped_at_random

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from io import StringIO
 
 import numpy as np
 import pandas as pd
 
 from pu_lib.audit.design import AUDIT, RANDOM, SELECTIONS, Design, open_rows
+from pu_lib.audit.record import Record
 from pu_lib.audit.verdicts import checked_verdicts, row_names
-from pu_lib.exceptions import InputError, listing
+from pu_lib.exceptions import InputError, ListedTwiceWarning, any_of, listing
 from pu_lib.prior import PriorResult
 
 COUNTS = ("place", "row", "round", "stratum", "stratum_rows", "stratum_draws", "table_rows")
@@ -32,8 +33,8 @@ def design_to_table(design: Design, verdicts: np.ndarray, result: PriorResult) -
     return table[list(COLUMNS)].assign(**{NAME: _storable(names[design.row])})
 
 
-def design_from_table(table: pd.DataFrame, result: PriorResult) -> tuple[Design, np.ndarray]:
-    """Return the design and the verdicts, if the lines are a whole record of the result's rows."""
+def record_from_table(table: pd.DataFrame, result: PriorResult) -> Record:
+    """Return the record, if the lines are a whole one of the result's rows."""
     # Without these two columns, the lines are those of an audit of the table as it is now.
     defaults: dict[str, str | int] = {"selection": AUDIT, "table_rows": len(result.labeled)}
     table = table.assign(**{name: value for name, value in defaults.items() if name not in table})
@@ -51,10 +52,17 @@ def design_from_table(table: pd.DataFrame, result: PriorResult) -> tuple[Design,
     lines["selection"] = table["selection"].to_numpy(str)[order]
     _check_whole(lines)
     design = Design(**{name: lines[name].to_numpy() for name in Design.__dataclass_fields__})
-    _check_rows(lines, result)
+    if any_of(result.findings, ListedTwiceWarning) and not _has_these_rows(lines, result):
+        # Releases before 0.3.0 drew from the copies of the labeled rows too, and counted them.
+        result = replace(result, sample_weight=result.estimator.given_weight_)
+    if not _has_these_rows(lines, result):
+        raise ValueError(
+            "The audit was planned for other rows than these. Use the same table in the same "
+            "order, with the same labels, weights and known negatives, and keep every line."
+        )
     if NAME in table and (names := row_names(result)) is not None:
         _check_names(pd.Index(table[NAME].iloc[order]), names, design.row)
-    return design, checked_verdicts(table["verdict"].iloc[order], len(lines))
+    return Record(result, design, checked_verdicts(table["verdict"].iloc[order], len(lines)))
 
 
 def _storable(names: pd.Index) -> pd.Index:
@@ -108,7 +116,7 @@ def _check_whole(lines: pd.DataFrame) -> None:
         )
 
 
-def _check_rows(lines: pd.DataFrame, result: PriorResult) -> None:
+def _has_these_rows(lines: pd.DataFrame, result: PriorResult) -> bool:
     left, weight = open_rows(result), result.row_weights
     for _, drawn in lines.groupby("round"):
         strata, rows = drawn.drop_duplicates("stratum"), drawn["row"].to_numpy()
@@ -120,8 +128,6 @@ def _check_rows(lines: pd.DataFrame, result: PriorResult) -> None:
             and np.isclose(strata["stratum_weight"].sum(), weight[pool].sum(), ROUNDING, 0)
         )
         if not (rows.max() < table_rows <= len(left) and left[rows].all() and adds_up):
-            raise ValueError(
-                "The audit was planned for other rows than these. Use the same table in the same "
-                "order, with the same labels, weights and known negatives, and keep every line."
-            )
+            return False
         left[rows] = False
+    return True

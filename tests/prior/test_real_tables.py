@@ -136,6 +136,18 @@ def test_positives_stacked_on_their_population_are_not_counted_as_hidden(clean, 
     assert not result.warnings
 
 
+@pytest.mark.filterwarnings("ignore::pu_lib.PUWarning")
+def test_a_record_that_was_drawn_from_the_copies_too_keeps_its_bounds(clean):
+    X, s, y, _ = clean
+    labeled, truth = np.r_[s, [False] * s.sum()], np.r_[y, y[s]]
+    then = Review.from_scores(np.r_[X, X[s]].sum(axis=1), labeled=labeled, random_state=0)
+    rows = then.next_rows(200, random_share=0.5)
+    then.record(rows, truth[rows])
+    stacked = estimate_prior(np.r_[X, X[s]], labeled, random_state=0)
+    now = Review.from_result(stacked, table=then.to_table())
+    assert (now.n_found, now.most_remaining()) == (then.n_found, then.most_remaining())
+
+
 def test_positives_that_are_all_alike_are_not_taken_for_a_stacked_list(clean):
     X, s, y, _ = clean
     alike = np.where(y[:, None], np.round(X / 4) * 4, X)

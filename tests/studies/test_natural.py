@@ -35,6 +35,6 @@ def test_a_trial_reports_what_a_user_would_get():
     with collect_warnings():
         model = CalibratedPUClassifier(random_state=0).fit(X, s)
         misread = np.mean((model.predict(X) != y)[s == 0])
-    expected = [y[s == 0].mean(), model.prior_, *model.result_.interval, misread]
+    expected = [y[s == 0].mean(), model.result_.prior, *model.result_.interval, misread]
     found = [row[name] for name in ("prior", "estimate", "low", "high", "misread")]
     assert found == pytest.approx(expected, abs=1e-4)

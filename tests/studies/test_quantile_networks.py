@@ -21,7 +21,7 @@ def test_a_folder_refuses_trials_of_other_settings(tmp_path, monkeypatch):
         pytest.importorskip(package)
     monkeypatch.setattr(calibration, "run_trial", lambda shape, seed: [{}])
     run_study(calibration.calibration_study(draws=1), tmp_path)
-    monkeypatch.setattr(calibration, "SETTINGS", replace(SETTINGS, tilt_rounds=99))
+    monkeypatch.setattr(calibration, "SETTINGS", replace(SETTINGS, partition_rows=99))
     with pytest.raises(StudyError, match="other settings"):
         run_study(calibration.calibration_study(draws=1), tmp_path)
 
@@ -29,10 +29,10 @@ def test_a_folder_refuses_trials_of_other_settings(tmp_path, monkeypatch):
 def test_training_records_the_studys_settings_and_not_todays(tmp_path, monkeypatch):
     monkeypatch.setattr(quantile_networks, "N_STEPS", 5)
     results = load_results("calibration")[::10]
-    results.attrs["settings"] = {"estimator": {"tilt_rounds": 99}, "digest": "then"}
+    results.attrs["settings"] = {"estimator": {"partition_rows": 99}, "digest": "then"}
     quantile_networks.train(results, tmp_path / "model.json")
     stored = json.loads((tmp_path / "model.json").read_bytes())
-    assert (stored["settings"], stored["digest"]) == ({"tilt_rounds": 99}, "then")
+    assert (stored["settings"], stored["digest"]) == ({"partition_rows": 99}, "then")
     assert list(stored["models"]) == ["any", "fair", "severe"]
     for parts in stored["models"].values():
         model = QuantileModel(**{name: np.array(part) for name, part in parts.items()})

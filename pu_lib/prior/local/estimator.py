@@ -157,6 +157,7 @@ class LocalPrior(ScoringMixin, BasePriorEstimator):
 
     def _fit(self, Z: Matrix, labeled: np.ndarray, table: Any = None, **by_row: Any) -> None:
         facts = read_row_facts(table, labeled, **by_row)
+        self.given_weight_ = facts.sample_weight
         seed = check_random_state(self.random_state).randint(2**31 - 1)
 
         # 1. Give each row its out-of-fold log odds of a label.
