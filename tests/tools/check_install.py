@@ -155,9 +155,7 @@ def check(folder, beside, from_git):
     if beside == "colab":
         use(python, "-c", "import requests")  # It warns about versions that pip takes for fine.
     report(", ".join(f"{name} {after[name]}" for name in floors()))
-    report(
-        "the estimate command works, NumPy and its kin were not upgraded, and the book's tools stayed out."
-    )
+    report("the estimate command works, with no needless upgrade, and none of the book's tools.")
 
     pins = (ROOT / "requirements.txt").read_text().lower().split()
     install(*(pin for pin in pins if pin.partition("==")[0] in TEST_TOOLS))
