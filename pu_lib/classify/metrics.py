@@ -74,9 +74,9 @@ def estimate_performance(
 
     Notes
     -----
-    Let ``π`` be the prior, ``q`` the share of the unlabeled rows that is predicted positive, and
-    ``A`` the AUC of the labeled rows against the unlabeled ones. Labeled rows count with the
-    result's ``weights``. Each figure is clipped to what is possible.
+    Let ``π`` be the result's ``cautious_prior``, ``q`` the share of the unlabeled rows that is
+    predicted positive, and ``A`` the AUC of the labeled rows against the unlabeled ones. Labeled
+    rows count with the result's ``weights``. Each figure is clipped to what is possible.
 
     - The recall ``r`` is the share of the labeled rows that is predicted positive.
     - The precision is ``π r / q``, and F1 is ``2 π r / (π + q)``.
@@ -141,7 +141,8 @@ class _Sample:
         # DeLong's placements: each row's rank among the unlabeled rows.
         pu_auc, self._auc_variance = self._labeled_mean(_share_below(scores, weights * ~labeled))
         predicted = float(np.average(positive[~labeled], weights=weights[~labeled]))
-        self.rates = _Rates(result.prior, recall, predicted, pu_auc)
+        prior = result.prior if result.cautious_prior is None else result.cautious_prior
+        self.rates = _Rates(prior, recall, predicted, pu_auc)
         self._n_labeled, self._n_unlabeled = (
             1 / self._sum_of_squares(self._shares * rows) for rows in (labeled, ~labeled)
         )
@@ -201,7 +202,9 @@ def _scenarios(sample: _Sample, low: float, high: float) -> list[_Rates]:
     """Return the rates under the priors and the weights that the result leaves open."""
     result, rates = sample.result, sample.rates
     high = min(high, 1 - 1e-6)  # At a prior of 1 there is no AUC.
-    scenarios = [rates, rates._replace(prior=low), rates._replace(prior=high)]
+    # F1 peaks between the ends, at the prior that makes the precision 1.
+    peak = float(np.clip(rates.predicted / max(rates.recall, 1e-9), low, high))
+    scenarios = [rates, *(rates._replace(prior=prior) for prior in (low, peak, high))]
     if result.fair_labels:
         return scenarios
     plain = np.ones(len(sample.scores)) if result.sample_weight is None else result.sample_weight
