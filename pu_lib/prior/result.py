@@ -51,7 +51,7 @@ class PriorResult:
         Its level. Only an audit or a review can have another than 0.9.
     cautious_prior : float, optional
         The prior that probabilities and predictions use: ``prior`` if that is conclusive. Otherwise
-        it is at most ``fair_prior``, and 0 if the columns say nothing of the labels.
+        it is at most ``fair_prior`` until rows are checked, and 0 if the columns have no signal.
     bias_detected : bool, optional
         Whether the result is conclusive, and the labels look biased by more than overlap explains.
     posterior : ndarray or Series, optional
