@@ -29,7 +29,8 @@ def record_of(name):
 def test_every_study_is_in_the_registry():
     modules = [path for path in COMMITTED.parent.glob("*.py") if " Study(" in path.read_text()]
     planners = {planner.__module__.rpartition(".")[2] for planner in STUDIES.values()}
-    assert {path.stem for path in modules} <= planners
+    # A user's own methods run as a study that is never stored here.
+    assert {path.stem for path in modules} - planners == {"methods"}
     assert {path.parent.name for path in COMMITTED.glob("*/study.json")} <= STUDIES.keys()
 
 
